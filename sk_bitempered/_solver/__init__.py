@@ -1,0 +1,1 @@
+"""Minimise the training objective; NumPy and SciPy only."""

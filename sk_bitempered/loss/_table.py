@@ -1,0 +1,48 @@
+"""A rough two-class loss for the solver's early iterations, read off the exact one.
+
+With two classes a row's loss depends on one score, so it can be interpolated. The
+solver always finishes on the exact loss.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._core import Loss
+
+TABLE_ERROR = 2e-6
+_NODES_PER_UNIT = 256  # of arcsinh(score)
+_NODES_PER_SIDE = 16 * _NODES_PER_UNIT
+
+
+def interpolate_loss(
+    loss: Loss, scores: NDArray, y: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Return `loss.value_and_gradient(scores, y)`, to about `TABLE_ERROR`."""
+    position = np.arcsinh(scores[0])
+    position *= _NODES_PER_UNIT
+    below = np.floor(position)
+    if not np.maximum.reduce(np.abs(below)) < _NODES_PER_SIDE:
+        return loss.value_and_gradient(scores, y)
+    position -= below
+    below += below
+    below += y
+    # Negative scores index from the table's end.
+    lines = _table(loss, scores.dtype).take(below.astype(np.intp), axis=0).T
+    losses, slopes = lines[0] * position, lines[2] * position
+    losses += lines[1]
+    slopes += lines[3]
+    return losses, slopes[None]
+
+
+@lru_cache(maxsize=32)
+def _table(loss: Loss, dtype: np.dtype) -> NDArray:
+    """Tabulate the rise and the start of loss and slope, for each node and label."""
+    scores = np.sinh(np.arange(-_NODES_PER_SIDE, _NODES_PER_SIDE + 1) / _NODES_PER_UNIT)
+    losses, slopes = loss.value_and_gradient(scores[None], np.zeros(len(scores), int))
+    losses = np.stack([losses, losses[::-1]], axis=1)
+    slopes = np.stack([slopes[0], -slopes[0, ::-1]], axis=1)
+    lines = np.diff(losses, axis=0), losses[:-1], np.diff(slopes, axis=0), slopes[:-1]
+    table = np.stack(lines, axis=2, dtype=dtype)
+    return np.roll(table, _NODES_PER_SIDE, axis=0).reshape(-1, 4)
