@@ -201,7 +201,7 @@ class Problem:
 
     @staticmethod
     def _centre(parameters: NDArray, objective: Objective) -> NDArray:
-        """Make the classes sum to zero in place, wherever a lasso does not forbid it."""
+        """Make the classes sum to zero in place, where a lasso does not forbid it."""
         if len(parameters) > 1:
             free = parameters[:, -1:] if objective.lasso else parameters
             free -= free.mean(axis=0)

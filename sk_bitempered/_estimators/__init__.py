@@ -1,0 +1,1 @@
+"""The scikit-learn face: one estimator a file, and what they share."""

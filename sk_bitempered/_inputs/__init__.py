@@ -1,0 +1,1 @@
+"""Checks of what users bring: features, labels, weights and parameters."""
