@@ -21,7 +21,7 @@ def check_number(
     return number
 
 
-def check_count(value: Any, name: str, low: int) -> int:
+def check_count(value: Any, name: str, low: float) -> int:
     """Return an integer that is at least `low`."""
     if not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer, got {value!r}.")

@@ -1,8 +1,9 @@
 """What all the estimators share: the last step of a fit, and prediction."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._inputs.containers import check_container, is_dask
 from .._inputs.features import check_features
 from .._solver.descent import Report
 from .._solver.problem import Settings
@@ -39,8 +41,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes) or (n_samples,)
             For two classes one score a row, positive for ``classes_[1]``.
         """
-        X = self._check_rows(X)
-        return self._model().scores(X)
+        return self._apply(self._model().scores, X)
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Predict the most probable class of each row.
@@ -55,8 +56,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             Labels from `classes_`.
         """
-        X = self._check_rows(X)
-        return self.classes_.take(self._model().class_indices(X))
+        return self._apply(partial(_labels, self._model(), self.classes_), X)
 
     def predict_proba(self, X: ArrayLike) -> NDArray:
         """Compute the tempered softmax of the activations, at `t2_`.
@@ -71,8 +71,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             Probabilities, in the order of `classes_`.
         """
-        X = self._check_rows(X)
-        return self._model().probabilities(X)
+        return self._apply(self._model().probabilities, X)
 
     def predict_log_proba(self, X: ArrayLike) -> NDArray:
         """Compute the logarithm of :meth:`predict_proba`, without underflow.
@@ -87,8 +86,34 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             Finite log-probabilities, in the order of `classes_`.
         """
-        X = self._check_rows(X)
-        return self._model().log_probabilities(X)
+        return self._apply(self._model().log_probabilities, X)
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Compute the accuracy.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The weighted share of rows whose label is predicted.
+        """
+        if is_dask(X):
+            from .._dask.prediction import accuracy
+
+            return accuracy(self.predict(X), y, sample_weight)
+        check_container(y, "y")
+        check_container(sample_weight, "sample_weight")
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         """Declare that sparse X is welcome."""
@@ -96,11 +121,15 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _check_rows(self, X: ArrayLike) -> Any:
-        check_is_fitted(self, "coef_")
-        return check_features(self, X, reset=False)
+    def _apply(self, predict: Callable[[Any], NDArray], X: ArrayLike) -> NDArray:
+        if is_dask(X):
+            from .._dask.prediction import predict_lazily
+
+            return predict_lazily(self, predict, X)
+        return predict(check_features(self, X, reset=False))
 
     def _model(self) -> LinearModel:
+        check_is_fitted(self, "coef_")
         return LinearModel(self.coef_, self.intercept_, self.t2_)
 
     def _adopt(self, model: LinearModel, classes: NDArray) -> None:
@@ -131,6 +160,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
             solution = trainer.solve(settings, earlier, report)
             model = trainer.model(solution.parameters, settings.loss.t2)
         self._adopt(model, data.classes)
+        self.t1_ = settings.loss.t1
         self.n_iter_ = np.array([solution.n_iter])
         self.objective_ = solution.objective
         if not solution.gradient_norm <= settings.tol:
@@ -143,3 +173,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=3,
             )
+
+
+def _labels(model: LinearModel, classes: NDArray, X: Any) -> NDArray:
+    return classes.take(model.class_indices(X))

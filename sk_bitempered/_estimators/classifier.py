@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import check_flag
+from .._inputs.containers import is_dask
 from .._inputs.parameters import check_settings
 from .._training.data import TrainingData, check_data
 from .._training.model import LinearModel
@@ -60,8 +61,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         rounding them would change the predictions.
     intercept_ : ndarray of shape (n_classes,) or (1,)
         The intercepts.
-    t2_ : float
-        The `t2` of the fit, which the probabilities use.
+    t1_, t2_ : float
+        The temperatures of the fit. The probabilities use `t2_`.
     n_iter_ : ndarray of shape (1,)
         The number of iterations.
     objective_ : float
@@ -141,7 +142,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         settings = check_settings(self, self.t1, self.t2, self.C)
         is_warm = check_flag(self.warm_start, "warm_start") and hasattr(self, "coef_")
         with self._all_or_nothing():
-            data = check_data(self, X, y, sample_weight)
+            data = self._check_data(X, y, sample_weight)
             weighing = weigh(data, self.class_weight)
             check_trainable(data, weighing, settings.loss.label_smoothing)
             earlier = self._last_fit(data, weighing.has_weight) if is_warm else None
@@ -150,6 +151,13 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             )
             self._has_weight = weighing.has_weight
         return self
+
+    def _check_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingData:
+        if is_dask(X):
+            from .._dask.data import DaskData
+
+            return DaskData(self, X, y, sample_weight)
+        return check_data(self, X, y, sample_weight)
 
     def _last_fit(self, data: TrainingData, has_weight: NDArray) -> LinearModel | None:
         """Return the model in hand, if it is one of these classes and columns."""

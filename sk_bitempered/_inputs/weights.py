@@ -11,12 +11,12 @@ from .._checks import check_number
 from .containers import check_container
 
 
-def check_row_count(values: NDArray, name: str, n_rows: int) -> None:
+def check_row_count(shape: tuple[int, ...], name: str, n_rows: int) -> None:
     """Refuse an array that has not one entry for each row of X."""
-    if values.shape != (n_rows,):
+    if shape != (n_rows,):
         raise ValueError(
             f"Found inconsistent numbers of samples: X has {n_rows} rows, but {name} "
-            f"has shape {values.shape}."
+            f"has shape {shape}."
         )
 
 
@@ -31,7 +31,7 @@ def check_sample_weight(sample_weight: Any, n_rows: int) -> NDArray | None:
         weight = np.asarray(sample_weight).astype(float, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold numbers ({error}).") from error
-    check_row_count(weight, "sample_weight", n_rows)
+    check_row_count(weight.shape, "sample_weight", n_rows)
     if not np.isfinite(weight).all():
         raise ValueError("sample_weight contains NaN or infinity.")
     if (weight < 0).any():
@@ -50,7 +50,7 @@ def check_trusted(trusted: Any, n_rows: int) -> NDArray:
             "trusted must be a mask of True and False, with no missing values; got "
             f"dtype {mask.dtype}."
         )
-    check_row_count(mask, "trusted", n_rows)
+    check_row_count(mask.shape, "trusted", n_rows)
     return mask
 
 

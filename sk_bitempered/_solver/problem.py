@@ -45,6 +45,10 @@ class Settings(NamedTuple):
     tol: float
     max_iter: int
 
+    def as_logistic(self) -> "Settings":
+        """Return these settings at t1 = t2 = 1."""
+        return self._replace(loss=self.loss._replace(t1=1.0, t2=1.0))
+
 
 class Solution(NamedTuple):
     """A fit. Its parameters are in `Objective`'s units, for X as the user gave it."""

@@ -36,11 +36,11 @@ class View(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """Class indices and weights of the rows that `index` picks (None picks all)."""
+    """Class indices and weights of the rows in `picked` (None picks all)."""
 
     y: NDArray
     weight: NDArray | None
-    index: NDArray | None
+    picked: NDArray | None
 
     def sample(self, shares: NDArray) -> "Selection":
         """Keep a share of each class's rows, reweighted to stand for them all."""
@@ -51,7 +51,7 @@ class Selection(NamedTuple):
         kept = np.flatnonzero(is_kept)
         y = self.y[kept]
         weight = (1 if self.weight is None else self.weight[kept]) / shares.take(y)
-        return Selection(y, weight, kept if self.index is None else self.index[kept])
+        return Selection(y, weight, kept if self.picked is None else self.picked[kept])
 
 
 class Shape(NamedTuple):

@@ -77,9 +77,9 @@ class LocalData(NamedTuple):
         selection = select(Selection(self.y, self.weight, self.picked), factors)
         entries_per_row = X.shape[1]
         if sparse.issparse(X):
-            X = X if selection.index is None else X[selection.index]
+            X = X if selection.picked is None else X[selection.picked]
             X, columns = _drop_empty_columns(X)
-            selection = selection._replace(index=None)
+            selection = selection._replace(picked=None)
             entries_per_row = X.nnz / X.shape[0]
         shape = Shape(counts, X.shape[1], entries_per_row)
         return LocalRows(X, selection, shape, cache=not self.streams), columns
@@ -91,7 +91,7 @@ def check_data(
     """Check the arguments of `fit`, and record the columns on the estimator."""
     features = check_features(estimator, X, reset=True)
     n_rows, labels = features.shape[0], check_labels(y)
-    check_row_count(labels, "y", n_rows)
+    check_row_count(labels.shape, "y", n_rows)
     classes = find_classes(labels)
     check_class_count(len(classes), n_rows)
     weight = check_sample_weight(sample_weight, n_rows)

@@ -33,7 +33,7 @@ def for_each_block(
             "the normaliser overflows."
         )
     fits_float32 = max(t - 1, 2) * log(n_classes) < _FLOAT32_RANGE
-    dtype = rows.dtype if fits_float32 else np.dtype(float)
+    dtype: np.dtype = rows.dtype if fits_float32 else np.dtype(float)
     largest = np.finfo(dtype).max / (4 * max(t, 1))
 
     def work_on(part: slice) -> None:

@@ -1,0 +1,1 @@
+"""From out-of-fold probabilities to a verdict on each label."""

@@ -1,0 +1,126 @@
+"""Tell the noise in the labels from the uncertainty of the model.
+
+Out-of-fold probabilities rank the classes well, but noise and the penalty flatten and
+bias them. So they are read as evidence s, in a model of the given label j:
+
+    P(true = i | row) = softmax(sharpness · s + bias)_i
+    P(given = j | row) = Σ_i P(true = i | row) · T[i, j]
+
+Wrong labels show as rows that disagree however strong their evidence. Priors hold T
+near uniform noise where rows are few. Every sum is weighted.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of T
+
+_SMALLEST_PROBABILITY = 1e-6
+# Normal priors: on log(sharpness), each bias, and log T[i, j] about uniform noise.
+_LOG_SHARPNESS, _SHARPNESS_SPREAD, _BIAS_SPREAD, _CONFUSION_SPREAD = 1.0, 1.0, 3.0, 1.5
+# The prior on the overall rate counts as this many wrong and right labels.
+_PRIOR_WRONG, _PRIOR_RIGHT = 2.0, 6.0
+_GRADIENT_TOL, _MAX_ITER = 1e-5, 200
+
+
+class NoiseModel(NamedTuple):
+    """Each true class's log-probability (classes, rows), and T[true, given]."""
+
+    log_true: NDArray
+    matrix: NDArray
+
+    def posterior(self, y: NDArray, trusted: NDArray) -> NDArray:
+        """Return P(true class | row, given label), in the shape (classes, rows)."""
+        return softmax(self.log_joint(y, trusted), axis=0)
+
+    def log_joint(self, y: NDArray, trusted: NDArray) -> NDArray:
+        """Return log P(true class, given label | row). Trusted labels are the truth."""
+        with np.errstate(divide="ignore"):
+            channels = np.log(np.hstack([self.matrix, np.eye(len(self.matrix))]))
+        return self.log_true + channels.take(y + trusted * len(self.matrix), axis=1)
+
+    def with_more_noise(self, share: float) -> "NoiseModel":
+        """Send a further share of the labels to other classes at random."""
+        others = (1 - np.eye(len(self.matrix))) / (len(self.matrix) - 1)
+        return self._replace(matrix=(1 - share) * self.matrix + share * others)
+
+
+def fit_noise(
+    probabilities: NDArray, y: NDArray, weight: NDArray, trusted: NDArray
+) -> NoiseModel:
+    """Find the most probable noise model, where every class has some weight."""
+    k, total = probabilities.shape[1], weight.sum()
+    evidence = _evidence(probabilities, weight)
+    is_wrong = 1 - np.eye(k)
+    doubted = _weighted_labels(y, weight * ~trusted, k)
+
+    # Variables: log-odds of a right label, log(sharpness), biases, and confusions.
+    centre = np.zeros(2 + k + k * k)
+    centre[1], centre[2 : 2 + k] = (
+        _LOG_SHARPNESS,
+        np.log(np.bincount(y, weight) / total),
+    )
+    spreads = [np.inf, _SHARPNESS_SPREAD, _BIAS_SPREAD, _CONFUSION_SPREAD]
+    precision = np.repeat(spreads, [1, 1, k, k * k]) ** -2.0
+
+    def model_at(variables: NDArray) -> NoiseModel:
+        logits = np.exp(variables[1]) * evidence + variables[2 : 2 + k, None]
+        confusions = variables[2 + k :].reshape(k, k) - np.log(k - 1)
+        np.fill_diagonal(confusions, variables[0])
+        return NoiseModel(log_softmax(logits, axis=0), softmax(confusions, axis=1))
+
+    def cost_and_gradient(variables: NDArray) -> tuple[float, NDArray]:
+        model = model_at(variables)
+        posterior = model.log_joint(y, trusted)
+        largest = posterior.max(axis=0)
+        np.exp(posterior - largest, out=posterior)
+        likelihood = posterior.sum(axis=0)
+        posterior /= likelihood
+        by_logit = (np.exp(model.log_true) - posterior) * weight
+        counts = posterior @ doubted
+        by_confusion = model.matrix * counts.sum(axis=1, keepdims=True) - counts
+
+        log_wrong, log_right = log_softmax([0, variables[0]])
+        by_odds = _PRIOR_WRONG * np.exp(log_right) - _PRIOR_RIGHT * np.exp(log_wrong)
+        pull = precision * (variables - centre)
+        cost = pull @ (variables - centre) / 2 - weight @ (np.log(likelihood) + largest)
+        cost -= _PRIOR_WRONG * log_wrong + _PRIOR_RIGHT * log_right
+        gradient = [
+            [np.trace(by_confusion) + by_odds],
+            [np.exp(variables[1]) * np.vdot(by_logit, evidence)],
+            by_logit.sum(axis=1),
+            (by_confusion * is_wrong).ravel(),
+        ]
+        return cost / total, (np.concatenate(gradient) + pull) / total
+
+    start = centre.copy()
+    start[:2] = np.log(_PRIOR_RIGHT / _PRIOR_WRONG), _LOG_SHARPNESS + 0.5
+    options = {"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER}
+    found = minimize(
+        cost_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+    )
+    return model_at(found.x)
+
+
+def expected_counts(posterior: NDArray, y: NDArray, weight: NDArray) -> NDArray:
+    """Return the weight that is expected in each cell [true, given]."""
+    return posterior @ _weighted_labels(y, weight, len(posterior))
+
+
+def _weighted_labels(y: NDArray, weight: NDArray, n_classes: int) -> sparse.csr_array:
+    return sparse.csr_array((weight, y, np.arange(len(y) + 1)), (len(y), n_classes))
+
+
+def _evidence(probabilities: NDArray, weight: NDArray) -> NDArray:
+    """Return log-probabilities (classes, rows), centred both ways, of unit variance."""
+    logs = np.log(
+        np.add(probabilities.T, _SMALLEST_PROBABILITY, dtype=float, order="C")
+    )
+    logs -= logs.mean(axis=0)
+    logs -= np.average(logs, axis=1, weights=weight, keepdims=True)
+    return logs / (np.average((logs**2).mean(axis=0), weights=weight) ** 0.5 + 1e-9)

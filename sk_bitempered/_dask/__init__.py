@@ -1,0 +1,1 @@
+"""The adapter for Dask collections. It is imported only when one arrives."""
