@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._inputs.containers import is_dask
+from .._containers import is_dask
 from .._inputs.features import check_features
 from .._inputs.weights import check_row_count, check_sample_weight
 

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs.containers import check_container, is_dask
+from .._containers import check_container, is_dask
 from .._inputs.features import check_features
 from .._solver.descent import Report
 from .._solver.problem import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import check_flag
-from .._inputs.containers import is_dask
+from .._containers import is_dask
 from .._inputs.parameters import check_settings
 from .._training.data import TrainingData, check_data
 from .._training.model import LinearModel

@@ -11,7 +11,7 @@ from sklearn.utils import check_consistent_length
 
 from .._audit.audit import Audit, audit_labels, check_auditable
 from .._audit.issues import LabelIssues, pandas_index
-from .._inputs.containers import check_container
+from .._containers import check_container
 from .._inputs.folds import check_partition, make_folds
 from .._inputs.labels import check_class_count, check_labels, encode, find_classes
 from .._inputs.weights import check_trusted

@@ -17,7 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from .._checks import check_count
-from .._inputs.containers import check_container
+from .._containers import check_container
 from .._inputs.folds import Fold, make_folds
 from .._solver.problem import Settings
 from .._training.cross_validation import FoldFitter, Judge, accuracy

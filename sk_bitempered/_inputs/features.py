@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .containers import check_container
+from .._containers import check_container
 
 
 def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from .containers import check_container
+from .._containers import check_container
 
 _MOST_CLASSES_OF_FEW_ROWS = 1_000
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import check_number
-from .containers import check_container
+from .._containers import check_container
 
 
 def check_row_count(shape: tuple[int, ...], name: str, n_rows: int) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import check_number
+from .._containers import check_container
 from ._blocks import as_floats, for_each_block
 from ._core import Loss
 
@@ -121,6 +122,7 @@ def bi_tempered_loss_and_gradient(
 
 def _check_targets(y: ArrayLike, shape: tuple[int, ...], n_classes: int) -> NDArray:
     """Return class indices as a 1-D array, or probabilities as a 2-D one."""
+    check_container(y, "y")
     given = np.asarray(y)
     if given.shape == (*shape, n_classes):
         rows = as_floats(given, "y").reshape(-1, n_classes)

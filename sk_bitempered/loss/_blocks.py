@@ -6,6 +6,7 @@ from math import log
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._containers import check_container
 from .._threads import borrowed_cores, even_slices, thread_map
 
 _ACTIVATIONS_PER_BLOCK = 130_000
@@ -16,6 +17,7 @@ _FLOAT32_RANGE, _FLOAT64_RANGE = 20, 600
 
 def as_floats(values: ArrayLike, name: str) -> NDArray:
     """Return real numbers as float32 if they are float32, and else as float64."""
+    check_container(values, name)
     array = np.asarray(values)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}.")

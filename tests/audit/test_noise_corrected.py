@@ -1,0 +1,59 @@
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import PredefinedSplit
+from support import SEARCHES, assert_same_model, make_data
+
+from sk_bitempered import (
+    BiTemperedClassifierCV,
+    NoiseCorrectedClassifier,
+    find_label_issues,
+)
+
+search, corrected = SEARCHES
+
+
+def test_it_undoes_one_sided_noise():
+    X, y = make_blobs(12_000, centers=[[0, 0], [1.5, 1.5]], random_state=0)
+    given = np.where(np.arange(2000) % 5 < 2, 1, y[:2000])
+    model = NoiseCorrectedClassifier().fit(X[:2000], given)
+    plain = BiTemperedClassifierCV().fit(X[:2000], given)
+    best_possible = np.mean((X.sum(axis=1) > 1.5) == y)
+    assert model.score(X, y) > best_possible - 0.01 > plain.score(X, y)
+    assert_allclose(model.noise_matrix_, [[0.6, 0.4], [0, 1]], atol=0.06)
+
+
+def test_its_audit_is_that_of_find_label_issues():
+    X, y = make_data()
+    model = corrected().fit(X, y)
+    issues = find_label_issues(X, y, estimator=search(), cv=3)
+    assert_array_equal(model.label_issues_.label_quality, issues.label_quality)
+    assert_array_equal(model.noise_matrix_, issues.noise_matrix)
+    assert model.noise_rate_ == issues.noise_rate
+
+
+def test_trusting_every_row_corrects_nothing():
+    X, y = make_data()
+    model = corrected().fit(X, y, trusted=np.ones(len(y), bool))
+    assert_allclose(model.noise_matrix_, np.eye(3))
+    assert_same_model(model, search().fit(X, y), X)
+
+
+def test_weights_equal_repeats_in_the_audit():
+    X, y = make_data()
+    repeats, folds = np.arange(200) % 4, np.arange(200) % 3
+    weighted = corrected(cv=PredefinedSplit(folds)).fit(X, y, repeats)
+    repeated = corrected(cv=PredefinedSplit(folds.repeat(repeats)))
+    repeated.fit(X.repeat(repeats, 0), y.repeat(repeats))
+    assert_allclose(weighted.noise_matrix_, repeated.noise_matrix_, atol=1e-6)
+    assert_same_model(weighted, repeated, X, atol=1e-6)
+
+
+def test_few_rows_a_class_are_not_made_worse():
+    gains = []
+    for seed in range(5):
+        X, y = make_data(6, 2000, seed=seed, class_sep=2)
+        given = np.where(np.arange(48) % 6 == 0, (y[:48] + 1) % 6, y[:48])
+        after, before = (make().fit(X[:48], given) for make in (corrected, search))
+        gains.append(after.score(X, y) - before.score(X, y))
+    assert min(gains) > -0.03

@@ -1,0 +1,88 @@
+"""Sample weights, class weights and warm starts."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LogisticRegression
+from support import ESTIMATORS, assert_same_model, make_data, name_of
+
+from sk_bitempered import BiTemperedClassifier
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"b": 3.0, "c": 0.5}])
+def test_class_weights_are_those_of_scikit_learn(class_weight):
+    X, y = make_data()
+    X, y = X[:150], np.array(["a", "b", "c"])[np.sort(y)[:150]]
+    options = {"class_weight": class_weight, "tol": 1e-9}
+    ours = BiTemperedClassifier(1, 1, **options).fit(X, y)
+    assert_same_model(ours, LogisticRegression(**options).fit(X, y), X, atol=1e-5)
+
+
+def test_balanced_weights_equal_repeated_rows():
+    X, y = make_data()
+    repeats = np.random.default_rng(0).integers(0, 3, len(y)) * (1 + y)
+    weighted = BiTemperedClassifier(class_weight="balanced").fit(X, y, repeats)
+    repeated = BiTemperedClassifier(class_weight="balanced")
+    assert_same_model(
+        weighted, repeated.fit(X.repeat(repeats, 0), y.repeat(repeats)), X
+    )
+
+
+@pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
+@pytest.mark.parametrize("n_classes", [3, 4])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_class_without_weight_is_as_if_absent(make, n_classes, class_weight):
+    X, y = make_data(n_classes)
+    model = make(class_weight=class_weight).fit(X, y, sample_weight=y != 1)
+    absent = make(class_weight=class_weight).fit(X[y != 1], y[y != 1])
+    everywhere = np.vstack([X, 1e6 * X])
+    probabilities = model.predict_proba(X)
+    assert model.classes_.tolist() == list(range(n_classes))
+    assert_allclose(np.delete(probabilities, 1, 1), absent.predict_proba(X), atol=1e-6)
+    assert probabilities[:, 1].max() < 1e-12
+    assert np.isfinite(model.predict_log_proba(everywhere)).all()
+    assert 1 not in model.predict(everywhere)
+
+
+@pytest.mark.parametrize("t2", [1, 4, 10])
+def test_a_class_weight_of_zero_in_float32(t2):
+    X, y = make_data()
+    X = X.astype(np.float32)
+    model = BiTemperedClassifier(t2=t2, class_weight={0: 0}).fit(X, y)
+    assert np.isfinite(model.predict_log_proba(X)).all()
+    assert set(model.predict(X)) == {1, 2}
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_unit_of_the_weights_trades_against_C(unit):
+    X, y = make_data(n_rows=3000)
+    model = BiTemperedClassifier(C=1 / unit).fit(X, y, np.full(len(y), unit))
+    assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=1e-3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("weighs_all", [True, False])
+def test_a_warm_start_goes_on_from_the_last_fit(n_classes, weighs_all):
+    X, y = make_data(n_classes + (not weighs_all))
+    weight = y < n_classes
+    model = BiTemperedClassifier(warm_start=True).fit(X + 100, y, weight)
+    first = model.coef_
+    assert model.fit(X + 100, y, weight).n_iter_[0] <= 1
+    assert_allclose(model.coef_, first, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [([0, 1, 2], [0, 1]), ([0, 1], [0, 1, 2]), ([0, 2], [0, 1])]
+)
+def test_a_warm_start_on_other_classes_is_a_fresh_fit(before, after):
+    X, y = make_data()
+    first, second = np.isin(y, before), np.isin(y, after)
+    model = BiTemperedClassifier(warm_start=True).fit(X[first], y[first])
+    fresh = BiTemperedClassifier().fit(X[second], y[second])
+    assert_array_equal(model.fit(X[second], y[second]).coef_, fresh.coef_)
+
+
+def test_a_warm_start_does_not_stay_on_the_flat_side_of_the_loss():
+    X, y = make_data(2, class_sep=3)
+    model = BiTemperedClassifier(C=1e4, warm_start=True).fit(X, y)
+    assert model.fit(X, 1 - y).score(X, 1 - y) > 0.9

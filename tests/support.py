@@ -1,0 +1,54 @@
+"""Data and comparisons that many tests share."""
+
+from functools import partial
+
+import numpy as np
+from numpy.testing import assert_allclose
+from sklearn.datasets import make_classification
+
+from sk_bitempered import (
+    BiTemperedClassifier,
+    BiTemperedClassifierCV,
+    NoiseCorrectedClassifier,
+)
+from sk_bitempered.loss import bi_tempered_loss_and_gradient
+
+SMALL_GRID = {"temperatures": [(1, 1), (0.2, 1.2)], "Cs": [0.1, 1.0], "cv": 3}
+SEARCHES = [
+    partial(BiTemperedClassifierCV, **SMALL_GRID),
+    partial(NoiseCorrectedClassifier, **SMALL_GRID),
+]
+ESTIMATORS = [BiTemperedClassifier, *SEARCHES]
+
+
+def name_of(factory):
+    return getattr(factory, "func", factory).__name__
+
+
+def make_data(n_classes=3, n_rows=200, n_features=6, seed=0, class_sep=1.0):
+    """Return overlapping classes with 5% of labels drawn at random."""
+    return make_classification(
+        n_rows,
+        n_features,
+        n_informative=min(n_features, 5),
+        n_redundant=0,
+        n_classes=n_classes,
+        n_clusters_per_class=1,
+        flip_y=0.05,
+        class_sep=class_sep,
+        random_state=seed,
+    )
+
+
+def assert_same_model(one, other, X, atol=1e-7):
+    assert_allclose(one.predict_proba(X), other.predict_proba(X), atol=atol, rtol=0)
+
+
+def data_term(model, X, y):
+    """Return the documented objective's loss term, and its gradient by row."""
+    k, t1, t2 = len(model.classes_), model.t1, model.t2
+    losses, slopes = bi_tempered_loss_and_gradient(
+        model.decision_function(X), y, t1, t2, label_smoothing=model.label_smoothing
+    )
+    factor = k ** (2 * t2 - t1 - 1)
+    return factor * losses.sum(), factor * np.reshape(slopes, (len(y), -1))

@@ -1,0 +1,205 @@
+"""Dask input, on a real cluster of worker processes and on the threaded scheduler."""
+
+import os
+import pickle
+
+import dask.array as da
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from support import SEARCHES, assert_same_model, make_data, name_of
+
+from sk_bitempered import BiTemperedClassifier, find_label_issues
+from sk_bitempered._dask.rows import DaskRows
+from sk_bitempered.loss import bi_tempered_loss, tempered_softmax
+
+pytestmark = pytest.mark.xdist_group("dask")
+X, y = make_data(n_rows=600)
+WEIGHT = np.where(np.arange(600) < 150, 0, np.linspace(0, 2, 600))
+LAZY_X = da.from_array(X, chunks=((100, 0, 350, 150), 4))
+LAZY_Y = da.from_array(y, chunks=250)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(params=["threads", "cluster"])
+def scheduler(request):
+    if request.param == "cluster":
+        request.getfixturevalue("client")
+
+
+@pytest.mark.parametrize("options", [{}, {"l1_ratio": 0.5, "class_weight": "balanced"}])
+def test_arrays_in_unequal_chunks(scheduler, options):
+    weight = da.from_array(WEIGHT, chunks=77)
+    model = BiTemperedClassifier(**options).fit(LAZY_X, LAZY_Y, weight)
+    local = BiTemperedClassifier(**options).fit(X, y, WEIGHT)
+    assert_same_model(model, local, X, atol=1e-6)
+    assert_allclose(model.objective_, local.objective_)
+    assert_allclose(model.score(LAZY_X, LAZY_Y, weight), local.score(X, y, WEIGHT))
+
+
+def test_frames_in_partitions_of_unknown_length(scheduler):
+    table = pd.DataFrame(X, columns=list("abcdef")).astype({"a": "Float64"})
+    table = table.assign(label=np.array(["x", "y", "z"])[y], weight=WEIGHT)
+    table = table.sort_values("label", ignore_index=True)
+    lazy = dd.from_pandas(table, npartitions=6)
+    lazy, table = lazy[lazy.index >= 130], table[130:]
+    columns = list("abcdef")
+    model = BiTemperedClassifier().fit(lazy[columns], lazy["label"], lazy["weight"])
+    local = BiTemperedClassifier().fit(table[columns], table["label"], table["weight"])
+    assert_same_model(model, local, table[columns], atol=1e-6)
+    assert_array_equal(
+        model.predict(lazy[columns]).compute(), local.predict(table[columns])
+    )
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(lazy[columns[::-1]])
+
+
+def test_arrays_in_chunks_of_unknown_length():
+    is_kept = LAZY_X[:, 0] > 0
+    model = BiTemperedClassifier().fit(LAZY_X[is_kept], y[X[:, 0] > 0])
+    local = BiTemperedClassifier().fit(X[X[:, 0] > 0], y[X[:, 0] > 0])
+    assert_same_model(model, local, X, atol=1e-6)
+    assert model.predict_proba(LAZY_X[is_kept]).compute().shape == (
+        is_kept.sum().compute(),
+        3,
+    )
+
+
+def test_sparse_blocks():
+    blocks = da.from_array(X, chunks=(200, -1)).map_blocks(sparse.csr_matrix)
+    model = BiTemperedClassifier().fit(blocks, LAZY_Y)
+    assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=1e-6)
+
+
+def test_long_data_go_through_samples(client):
+    X, y = make_data(2, 60_000)
+    X = X.astype(np.float32)
+    model = BiTemperedClassifier().fit(da.from_array(X, chunks=(14_000, -1)), y)
+    assert model.coef_.dtype == np.float32
+    assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "method", ["predict", "predict_proba", "predict_log_proba", "decision_function"]
+)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_predictions_are_lazy_and_belong_to_their_fit(method, n_classes):
+    model = BiTemperedClassifier().fit(X, y % n_classes)
+    lazy, expected = getattr(model, method)(LAZY_X), getattr(model, method)(X)
+    model.fit(X, y[::-1])
+    assert isinstance(lazy, da.Array)
+    assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+    assert_allclose(lazy.compute(), expected, atol=1e-12)
+
+
+def test_X_is_made_once_and_never_reaches_the_client(client, tmp_path, monkeypatch):
+    def load(block):
+        with open(tmp_path / "loads", "a") as log:
+            print(os.getpid(), file=log)
+        return block
+
+    received, gather = [], Client.gather
+
+    def record(*args, **kwargs):
+        received.append(gather(*args, **kwargs))
+        return received[-1]
+
+    monkeypatch.setattr(Client, "gather", record)
+    blocks = da.from_array(X, chunks=(300, -1)).map_blocks(load, meta=X[:0])
+    BiTemperedClassifier().fit(blocks, LAZY_Y)
+    loaders = (tmp_path / "loads").read_text().split()
+    assert len(loaders) == 2
+    assert str(os.getpid()) not in loaders
+    assert max(len(pickle.dumps(r)) for r in received) < X.nbytes / 10
+
+
+def test_a_lost_worker_changes_nothing(cluster, client, monkeypatch):
+    expected = BiTemperedClassifier().fit(LAZY_X, LAZY_Y)
+    workers, passes, sum_blocks = set(client.nthreads()), [], DaskRows.sum
+
+    def lose_a_worker(*args, **kwargs):
+        passes.append(None)
+        if len(passes) == 6:
+            holder = max(client.has_what().items(), key=lambda item: len(item[1]))[0]
+            client.restart_workers([holder])
+        return sum_blocks(*args, **kwargs)
+
+    monkeypatch.setattr(DaskRows, "sum", lose_a_worker)
+    model = BiTemperedClassifier().fit(LAZY_X, LAZY_Y)
+    assert set(client.nthreads()) != workers
+    assert_array_equal(model.coef_, expected.coef_)
+
+
+@pytest.mark.parametrize(
+    ("name", "last", "message"),
+    [
+        ("X", np.nan, "Input X contains NaN"),
+        ("y", np.nan, "Input y contains NaN"),
+        ("sample_weight", -1, "sample_weight contains negative"),
+    ],
+)
+def test_a_bad_value_in_a_late_block(scheduler, name, last, message):
+    arrays = {"X": X.copy(), "y": y.astype(float), "sample_weight": WEIGHT.copy()}
+    arrays[name][-1] = last
+    lazy = {key: da.from_array(array, chunks=200) for key, array in arrays.items()}
+    with pytest.raises(ValueError, match=message):
+        BiTemperedClassifier().fit(**lazy)
+
+
+def test_lengths_must_agree():
+    with pytest.raises(ValueError, match="X has 600 rows, but y"):
+        BiTemperedClassifier().fit(LAZY_X, LAZY_Y[1:])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: SEARCHES[0]().fit(LAZY_X, y),
+        lambda: SEARCHES[1]().fit(LAZY_X, y),
+        lambda: BiTemperedClassifier().fit(X, LAZY_Y),
+        lambda: BiTemperedClassifier().fit(X, y, LAZY_Y),
+        lambda: find_label_issues(LAZY_X, y),
+        lambda: find_label_issues(LAZY_X, y, estimator=LogisticRegression()),
+        lambda: tempered_softmax(LAZY_X, 2),
+        lambda: bi_tempered_loss(X, LAZY_Y, 1, 1),
+    ],
+)
+def test_nothing_is_collected_in_silence(call):
+    with pytest.raises(TypeError, match="Dask collection"):
+        call()
+
+
+@pytest.mark.parametrize("make", SEARCHES, ids=name_of)
+def test_searches_spread_over_the_cluster(client, make):
+    with joblib.parallel_config(backend="dask"):
+        model = make(n_jobs=-1, verbose=1).fit(X, y)
+        pids = make(n_jobs=-1, scoring=lambda *_: os.getpid()).fit(X, y)
+    assert_allclose(model.coef_, make().fit(X, y).coef_)
+    assert pids.cv_results_["split0_test_score"][0] in client.run(os.getpid).values()
+
+
+def test_grid_search_spreads_over_the_cluster(client):
+    search = GridSearchCV(BiTemperedClassifier(), {"t2": [1, 2]}, cv=2)
+    expected = search.fit(X, y).cv_results_["mean_test_score"]
+    with joblib.parallel_config(backend="dask"):
+        search.set_params(n_jobs=-1).fit(X, y)
+    assert_array_equal(search.cv_results_["mean_test_score"], expected)
