@@ -61,10 +61,14 @@ def test_frames_in_partitions_of_unknown_length(scheduler):
     table = table.assign(label=np.array(["x", "y", "z"])[y], weight=WEIGHT)
     table = table.sort_values("label", ignore_index=True)
     lazy = dd.from_pandas(table, npartitions=6)
-    lazy, table = lazy[lazy.index >= 130], table[130:]
+    lazy, table = lazy[lazy["label"] != "x"], table[table["label"] != "x"]
     columns = list("abcdef")
-    model = BiTemperedClassifier().fit(lazy[columns], lazy["label"], lazy["weight"])
-    local = BiTemperedClassifier().fit(table[columns], table["label"], table["weight"])
+    model = BiTemperedClassifier(tol=1e-8).fit(
+        lazy[columns], lazy["label"], lazy["weight"]
+    )
+    local = BiTemperedClassifier(tol=1e-8).fit(
+        table[columns], table["label"], table["weight"]
+    )
     assert_same_model(model, local, table[columns], atol=1e-6)
     assert_array_equal(
         model.predict(lazy[columns]).compute(), local.predict(table[columns])

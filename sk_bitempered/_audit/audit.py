@@ -7,20 +7,22 @@ from numpy.typing import NDArray
 
 from .._threads import borrowed_cores
 from .issues import LabelIssues
-from .noise import MOST_CLASSES, expected_counts, fit_noise
+from .noise import MOST_CLASSES, expected_counts, fit_noise, flatness
 
 # Wrong labels near a boundary look like overlap, and the noise model misses them. So
 # labels are judged as if at least this share were wrong.
 _LEAST_SUSPICION = 0.15
 # A class with this much weight has half of its correction applied.
 _FEW_ROWS = 10
+_MOST_RELAXATION = 100
 
 
 class Audit(NamedTuple):
-    """The verdicts, and the factor on each row's weight that corrects for the noise."""
+    """The verdicts, and the factors on the rows' weights and on C that correct a fit."""
 
     issues: LabelIssues
     corrections: NDArray
+    relaxation: float
 
 
 def check_auditable(n_classes: int) -> None:
@@ -46,8 +48,9 @@ def audit_labels(
     trusted = trusted | ~np.isin(y, active)
     given = np.minimum(active.searchsorted(y), len(active) - 1)
     own = given, np.arange(len(y))
+    probabilities = probabilities[:, active]
     with borrowed_cores():
-        model = fit_noise(probabilities[:, active], given, weight, trusted)
+        model = fit_noise(probabilities, given, weight, trusted)
 
     posterior = model.posterior(given, trusted)
     counts = expected_counts(posterior, given, weight)
@@ -66,7 +69,19 @@ def audit_labels(
     issues = LabelIssues(
         quality, is_issue, classes[suggested], classes[y], matrix, noise_rate, classes
     )
-    return Audit(issues, corrections)
+    relaxation = _relaxation(flatness(model, probabilities, weight), noise_rate)
+    return Audit(
+        issues, corrections, relaxation ** np.average(~trusted, weights=weight)
+    )
+
+
+def _relaxation(flatness: float, noise_rate: float) -> float:
+    """Return the factor on C: corrected labels need less penalty than noisy ones.
+
+    Accuracy also ties at penalties that leave the scores so flat that any change in the
+    classes' weights would decide every prediction.
+    """
+    return min(max(1 + 4 * noise_rate, flatness / 2), _MOST_RELAXATION)
 
 
 def _corrections(is_right: NDArray, y: NDArray, counts: NDArray) -> NDArray:

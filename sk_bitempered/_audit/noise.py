@@ -55,7 +55,7 @@ def fit_noise(
 ) -> NoiseModel:
     """Find the most probable noise model, where every class has some weight."""
     k, total = probabilities.shape[1], weight.sum()
-    evidence = _evidence(probabilities, weight)
+    evidence, _ = _evidence(probabilities, weight)
     is_wrong = 1 - np.eye(k)
     doubted = _weighted_labels(y, weight * ~trusted, k)
 
@@ -107,6 +107,11 @@ def fit_noise(
     return model_at(found.x)
 
 
+def flatness(model: NoiseModel, probabilities: NDArray, weight: NDArray) -> float:
+    """Return how many times flatter the probabilities are than those of the model."""
+    return _standardise(model.log_true, weight)[1] / _evidence(probabilities, weight)[1]
+
+
 def expected_counts(posterior: NDArray, y: NDArray, weight: NDArray) -> NDArray:
     """Return the weight that is expected in each cell [true, given]."""
     return posterior @ _weighted_labels(y, weight, len(posterior))
@@ -116,11 +121,14 @@ def _weighted_labels(y: NDArray, weight: NDArray, n_classes: int) -> sparse.csr_
     return sparse.csr_array((weight, y, np.arange(len(y) + 1)), (len(y), n_classes))
 
 
-def _evidence(probabilities: NDArray, weight: NDArray) -> NDArray:
-    """Return log-probabilities (classes, rows), centred both ways, of unit variance."""
-    logs = np.log(
-        np.add(probabilities.T, _SMALLEST_PROBABILITY, dtype=float, order="C")
-    )
-    logs -= logs.mean(axis=0)
+def _evidence(probabilities: NDArray, weight: NDArray) -> tuple[NDArray, float]:
+    floored = np.add(probabilities.T, _SMALLEST_PROBABILITY, dtype=float, order="C")
+    return _standardise(np.log(floored), weight)
+
+
+def _standardise(logs: NDArray, weight: NDArray) -> tuple[NDArray, float]:
+    """Centre (classes, rows) both ways; return them scaled, and their spread."""
+    logs = logs - logs.mean(axis=0)
     logs -= np.average(logs, axis=1, weights=weight, keepdims=True)
-    return logs / (np.average((logs**2).mean(axis=0), weights=weight) ** 0.5 + 1e-9)
+    spread = float(np.average((logs**2).mean(axis=0), weights=weight)) ** 0.5 + 1e-9
+    return logs / spread, spread

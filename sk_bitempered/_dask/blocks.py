@@ -50,7 +50,7 @@ def aligned_blocks(
             for i in range(first, np.searchsorted(offsets, stop))
             if offsets[i] < offsets[i + 1]
         ]
-        return delayed(np.concatenate)(pieces)
+        return delayed(_join)(*pieces)
 
     return [gather(start, stop) for start, stop in edges]
 
@@ -76,6 +76,10 @@ def _row_blocks(collection: Any) -> list[Delayed]:
         return list(collection.to_delayed())
     whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
     return list(collection.rechunk(whole_rows).to_delayed().ravel())
+
+
+def _join(*pieces: NDArray) -> NDArray:
+    return np.concatenate(pieces)
 
 
 def _check_block(X: Any) -> Any:

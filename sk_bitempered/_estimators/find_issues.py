@@ -132,6 +132,9 @@ class _OfAllClasses(ClassifierMixin, BaseEstimator):
             self.estimator_ = clone(self.estimator).fit(X, self.labels.take(y))
         return self
 
+    def predict(self, X: Any) -> NDArray:
+        return self.predict_proba(X).argmax(axis=1)
+
     def predict_proba(self, X: Any) -> NDArray:
         if len(self.seen_) > 1:
             known = self.estimator_.predict_proba(X)

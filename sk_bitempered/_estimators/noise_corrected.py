@@ -15,10 +15,6 @@ from .._solver.problem import Settings
 from .._training.trainer import weigh
 from .search import Prepared, TemperatureSearch
 
-# The search chose C for noisy labels. The cleaner the correction makes them, the less
-# penalty they need: C grows by this many times the noise rate.
-_RELAXATION = 8
-
 
 class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
@@ -46,8 +42,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     label_issues_ : LabelIssues
         The audit of the training rows.
     t1_, t2_, C_ : float
-        The settings of the final fit. Its C is that of the search, times
-        ``1 + 8 * noise_rate_``: corrected labels need less penalty.
+        The settings of the final fit. Its C is above that of the search, since
+        corrected labels need less penalty.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
     classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
@@ -102,13 +98,15 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         """
         with self._all_or_nothing():
             prepared = self._prepare(X, y, sample_weight, params)
-            best, (issues, weight) = search_and_audit(self, prepared, trusted)
+            best, (issues, weight, relaxation) = search_and_audit(
+                self, prepared, trusted
+            )
             self._audit = vars(replace(issues, _index=pandas_index(X, y)))
             self.noise_matrix_, self.noise_rate_ = (
                 issues.noise_matrix,
                 issues.noise_rate,
             )
-            self.C_ = best.C * (1 + _RELAXATION * issues.noise_rate)
+            self.C_ = best.C * float(relaxation)
 
             data = prepared.data
             if data.weight is not None:

@@ -20,13 +20,12 @@ from .._checks import check_count
 from .._containers import check_container
 from .._inputs.folds import Fold, make_folds
 from .._solver.problem import Settings
-from .._training.cross_validation import FoldFitter, Judge, accuracy
+from .._training.cross_validation import FoldFitter
 from .._training.data import LocalData, check_data
-from .._training.model import LinearModel
 from .._training.trainer import Weighing, check_trainable, weigh
 from .base import TemperedLinearClassifier
-from .classifier import BiTemperedClassifier
 from .grid import CS, TEMPERATURES, best_index, check_grid, tabulate
+from .scoring import call_scorer, make_judge
 
 # A held-out score needs far less precision than the final model.
 _FOLD_TOL_FACTOR = 30
@@ -95,9 +94,7 @@ class TemperatureSearch(TemperedLinearClassifier):
         if self.scoring is None:
             return super().score(X, y, sample_weight)
         check_container(X, "X")
-        return _call_scorer(
-            check_scoring(self, self.scoring), self, X, y, sample_weight
-        )
+        return call_scorer(check_scoring(self, self.scoring), self, X, y, sample_weight)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Route metadata of `fit`, such as groups, to the splitter.
@@ -117,8 +114,6 @@ class TemperatureSearch(TemperedLinearClassifier):
         grid = check_grid(self)
         if self.n_jobs is not None:
             check_count(self.n_jobs, "n_jobs", -np.inf)
-        if not (isinstance(self.scoring, str | None) or callable(self.scoring)):
-            raise TypeError(f"scoring must name one score, got {self.scoring!r}.")
         data = check_data(self, X, y, sample_weight)
         weighing = weigh(data, self.class_weight)
         check_trainable(data, weighing, self.label_smoothing)
@@ -130,9 +125,7 @@ class TemperatureSearch(TemperedLinearClassifier):
     def _search(self, prepared: Prepared) -> Settings:
         """Score every candidate, record the results and return the best."""
         grid, data, _, folds = prepared
-        judge: Judge = accuracy
-        if self.scoring not in (None, "accuracy"):
-            judge = partial(_judge, check_scoring(self, self.scoring), data.classes)
+        judge = make_judge(self.scoring, data.classes)
         rough = [self._for_folds(settings) for settings in grid]
         score = partial(self._fitter(data).scores, grid=rough, judge=judge)
         results = self._map_folds(score, folds, f"Searching {len(grid)} candidates")
@@ -169,24 +162,3 @@ class TemperatureSearch(TemperedLinearClassifier):
             return Parallel(self.n_jobs)(tasks)
         results: Iterable[NDArray] = Parallel(self.n_jobs, return_as="generator")(tasks)
         return list(tqdm(results, title, len(folds), unit="fold"))
-
-
-def _judge(
-    scorer: Callable[..., float],
-    classes: NDArray,
-    model: LinearModel,
-    X: Any,
-    y: NDArray,
-    weight: NDArray | None,
-) -> float:
-    """Show a fold's model to a scorer, as a classifier with the user's labels."""
-    classifier = BiTemperedClassifier(t2=model.t2)
-    classifier._adopt(model, classes)
-    return _call_scorer(scorer, classifier, X, classes.take(y), weight)
-
-
-def _call_scorer(
-    scorer: Callable[..., float], classifier: Any, X: Any, y: Any, weight: Any
-) -> float:
-    weights = {} if weight is None else {"sample_weight": weight}
-    return float(scorer(classifier, X, y, **weights))

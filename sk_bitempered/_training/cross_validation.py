@@ -76,11 +76,6 @@ class FoldFitter(NamedTuple):
                 yield i, trainer.model(parameters, grid[i].loss.t2)
 
 
-def accuracy(model: LinearModel, X: Any, y: NDArray, weight: NDArray | None) -> float:
-    """Judge by accuracy, without the checks that a scorer repeats at each call."""
-    return float(np.average(model.class_indices(X) == y, weights=weight))
-
-
 def _constant_model(data: LocalData, has_weight: NDArray, t2: float) -> LinearModel:
     """Return the model of a fold with one class. With none, it picks the first."""
     is_certain = np.arange(len(has_weight)) == has_weight.argmax()

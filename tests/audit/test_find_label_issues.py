@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score, confusion_matrix, f1_score
 from sklearn.model_selection import GroupKFold, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -36,7 +36,8 @@ def test_it_finds_wrong_labels_and_the_noise(estimator):
     assert np.mean(issues.suggested_label == NAMES[true]) > 0.98
     assert_array_equal(issues.suggested_label != NAMES[given], issues.is_issue)
     assert_array_equal(issues.classes, NAMES[order])
-    assert_allclose(issues.noise_matrix, NOISE[np.ix_(order, order)], atol=0.05)
+    injected = confusion_matrix(NAMES[true], NAMES[given], normalize="true")
+    assert_allclose(issues.noise_matrix, injected, atol=0.03)
     assert_allclose(issues.noise_matrix.sum(axis=1), 1)
     assert_allclose(issues.noise_rate, is_wrong.mean(), atol=0.015)
     assert 0 <= issues.label_quality.min() < issues.label_quality.max() <= 1

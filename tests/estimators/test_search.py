@@ -81,13 +81,13 @@ def test_weights_and_groups_reach_the_folds(make, routing, scoring):
         search = make(cv=GroupKFold(3), scoring=scoring, tol=1e-8)
         search.fit(X, y, sample_weight=weight, groups=groups)
     train, test = next(GroupKFold(3).split(X, y, groups))
-    model = BiTemperedClassifier(tol=1e-8, **search.cv_results_["params"][-1])
+    model = BiTemperedClassifier(tol=1e-8, **search.cv_results_["params"][0])
     model.fit(X[train], y[train], weight[train])
     expected = model.score(X[test], y[test], weight[test])
     if scoring:
         found = model.predict_proba(X[test])
         expected = -log_loss(y[test], found, sample_weight=weight[test])
-    assert_allclose(search.cv_results_["split0_test_score"][-1], expected, atol=1e-5)
+    assert_allclose(search.cv_results_["split0_test_score"][0], expected, atol=1e-5)
 
 
 @both_searches

@@ -1,0 +1,61 @@
+"""What the benchmarks share: their options, their clock and their tables."""
+
+import argparse
+import os
+import platform
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+import sklearn
+
+_LONG_RUN, _SHORT_RUNS = 3.0, 0.1  # seconds
+
+
+def option_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="a folder of .npz files")
+    parser.add_argument("--out", type=Path, default="figures", help="where to write")
+    parser.add_argument("--quick", action="store_true", help="few and small cases")
+    return parser
+
+
+def best_time(work: Callable[[], Any]) -> float:
+    """Return the best of 3 runs: more if they are very short, one if it is long."""
+    times: list[float] = []
+    while sum(times[:1]) < _LONG_RUN and (len(times) < 3 or sum(times) < _SHORT_RUNS):
+        began = perf_counter()
+        work()
+        times.append(perf_counter() - began)
+    return min(times)
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return float(np.exp(np.log(list(values)).mean()))
+
+
+def machine() -> str:
+    return (
+        f"{os.cpu_count()} cores ({platform.machine()}), {platform.system()}, Python "
+        f"{platform.python_version()}, scikit-learn {sklearn.__version__}, NumPy "
+        f"{np.__version__}, SciPy {scipy.__version__}"
+    )
+
+
+def write_table(table: pd.DataFrame, path: Path, style: str = ".2f") -> None:
+    """Print a table in Markdown, and save it."""
+
+    def line(cells: Iterable[Any]) -> str:
+        texts = (format(c, style) if isinstance(c, float) else str(c) for c in cells)
+        return "| " + " | ".join("" if t == "nan" else t for t in texts) + " |\n"
+
+    text = line([table.index.name or "", *table.columns])
+    text += line(["---"] + ["--:"] * table.shape[1])
+    text += "".join(map(line, table.itertuples()))
+    print(f"\n{path.stem}\n{text}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")

@@ -1,0 +1,79 @@
+"""The inputs that the speed benchmark times."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from data_sets import DataSet, scaler_for
+from label_noise import spoil
+from scipy import sparse
+
+# Rows, columns, classes, and how the columns are held.
+SHAPES = [
+    (100, 2, 2, ""),
+    (1_000, 20, 3, ""),
+    (20_000, 30, 5, "DataFrame"),
+    (50_000, 100, 2, "Fortran"),
+    (5_000, 2_000, 2, ""),
+    (20_000, 500, 5, ""),
+    (10_000, 30, 200, ""),
+    (300_000, 40, 10, "float32"),
+    (2_000_000, 20, 2, ""),
+]
+HOLDERS = {
+    "": np.asarray,
+    "DataFrame": pd.DataFrame,
+    "Fortran": np.asfortranarray,
+    "float32": np.float32,
+}
+
+
+def generate(n_rows: int, n_columns: int, n_classes: int) -> tuple[Any, np.ndarray]:
+    """Return correlated columns of unit variance, and labels from a logistic model."""
+    random = np.random.default_rng(n_rows + n_columns)
+    n_factors = min(n_columns, 10)
+    X = random.standard_normal((n_rows, n_columns))
+    loadings = random.standard_normal((n_factors, n_columns)) / n_factors**0.5
+    X += random.standard_normal((n_rows, n_factors)) @ loadings
+    X /= X.std(axis=0)
+    scores = X @ random.standard_normal((n_columns, n_classes)) * (3 / n_columns**0.5)
+    return X, (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+
+
+def generated(quick: bool) -> Iterator[DataSet]:
+    for *shape, holder in SHAPES[:3] if quick else SHAPES:
+        X, y = generate(*shape)
+        name = "{:,} × {:,}, {} classes ".format(*shape) + holder
+        yield DataSet(name.strip(), HOLDERS[holder](X), y)
+
+
+def scaled(
+    sets: list[DataSet], kind: str, noises: tuple[str, ...]
+) -> Iterator[DataSet]:
+    for data in (data for data in sets if data.kind == kind):
+        X = scaler_for(data.X).fit_transform(data.X)
+        for noise in noises:
+            yield DataSet(f"{data.name} {noise}", *spoil(X, data.y, noise, 0))
+
+
+def texts(sets: list[DataSet], noises: tuple[str, ...]) -> list[DataSet]:
+    """Return the text sets with tf-idf weights, or else a generated one."""
+    if not any(data.kind == "text" for data in sets):
+        random = np.random.default_rng(0)
+        y = np.arange(3000) % 4
+        words = random.zipf(1.3, (3000, 30))
+        words = (words + (random.random(words.shape) < 0.2) * 50 * y[:, None]) % 5000
+        positions = np.arange(words.size) // 30, words.ravel()
+        counts = sparse.csr_matrix((np.ones(words.size), positions))
+        sets = [DataSet("generated text", counts, y)]
+    return list(scaled(sets, "text", noises))
+
+
+def hashed(data: DataSet) -> DataSet:
+    """Scatter the columns over 2²⁰, as a HashingVectorizer does."""
+    n_columns = data.X.shape[1]
+    targets = np.random.default_rng(0).integers(2**20, size=n_columns)
+    parts = np.ones(n_columns), (np.arange(n_columns), targets)
+    scatter = sparse.csr_matrix(parts, (n_columns, 2**20))
+    return DataSet(f"{data.name} hashed", data.X @ scatter, data.y)
