@@ -60,7 +60,7 @@ def authors_loss(
 def authors_fit(
     X: np.ndarray, y: np.ndarray, t1: float, t2: float
 ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
-    """Return a compiled fit of the same objective, by the authors' loss and L-BFGS-B."""
+    """Return a compiled fit of our objective, by the authors' loss and L-BFGS-B."""
     jax, loss = _authors()
     k = y.max() + 1
     shape = 1 if k == 2 else k, X.shape[1] + 1

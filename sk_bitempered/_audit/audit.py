@@ -18,7 +18,7 @@ _MOST_RELAXATION = 100
 
 
 class Audit(NamedTuple):
-    """The verdicts, and the factors on the rows' weights and on C that correct a fit."""
+    """The verdicts, and the factors on weights and on C that correct a fit."""
 
     issues: LabelIssues
     corrections: NDArray

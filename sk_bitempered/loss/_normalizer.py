@@ -12,6 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LARGEST_MULTIPLIED_POWER = 20
+# Closer to t = 1 than this, log1p and expm1 are needed. Elsewhere log and exp lose
+# about a digit, and are up to 7 times as fast.
+_NEAR_ONE = 0.099
 _TABLE_END = 36  # exp(-36) is the float64 rounding error
 _TABLE_NODES_PER_UNIT = 512
 
@@ -53,23 +56,36 @@ def _ones(length: int, dtype: np.dtype) -> NDArray:
 
 
 def log_exp_t(x: NDArray, t: float, sign: float = 1.0) -> NDArray:
-    """Overwrite x with log(exp_t(sign · x)), by log1p so that t → 1 is exact."""
+    """Overwrite x with log(exp_t(sign · x))."""
     if t == 1:
         x *= sign
         return x
     x *= sign * (1 - t)
     if t > 1 and sign < 0:  # the hot path: x ≥ 0, so there is nothing to cut off
-        np.log1p(x, out=x)
+        _log1p(x, t)
     else:
         with np.errstate(divide="ignore"):
-            np.log1p(np.maximum(x, -1, out=x), out=x)
+            _log1p(np.maximum(x, -1, out=x), t)
     x *= 1 / (1 - t)
     return x
 
 
 def log_t_exp(logs: NDArray, t: float) -> NDArray:
-    """Return log_t(exp(logs)), by expm1 so that t → 1 is exact."""
-    return logs if t == 1 else np.expm1((1 - t) * logs) * (1 / (1 - t))
+    """Return log_t(exp(logs))."""
+    if t == 1:
+        return logs
+    scaled = (1 - t) * logs
+    rise = np.expm1(scaled) if abs(1 - t) < _NEAR_ONE else np.exp(scaled) - 1
+    rise *= 1 / (1 - t)
+    return rise
+
+
+def _log1p(x: NDArray, t: float) -> NDArray:
+    """Overwrite x with log(1 + x), exact enough to be divided by 1 - t."""
+    if abs(1 - t) < _NEAR_ONE:
+        return np.log1p(x, out=x)
+    x += 1
+    return np.log(x, out=x)
 
 
 def solve_softmax(gaps: NDArray, t: float) -> Softmax:
@@ -120,10 +136,8 @@ def _iterate(gaps: NDArray, t: float, normalizer: NDArray) -> Softmax:
         probabilities *= rates
         slope = sum_classes(probabilities)
         mean_rate = slope / total
-        step = np.log(total, out=total)
-        step *= t - 1
-        np.expm1(step, out=step)
-        step /= (t - 1) * mean_rate
+        step = log_t_exp(np.log(total, out=total), 2 - t)
+        step /= mean_rate
         if t > 1 and error > epsilon**0.5:
             # Halley's correction, capped so that it at most doubles Newton's step.
             probabilities *= rates
@@ -140,18 +154,14 @@ def _iterate(gaps: NDArray, t: float, normalizer: NDArray) -> Softmax:
 
 def _fill_by_logs(depths: NDArray, t: float, probabilities: NDArray) -> None:
     """Fill in p = exp_t(-depth), and overwrite each depth λ - a with p^(t-1)."""
+    probabilities[...] = depths
+    np.exp(log_exp_t(probabilities, t, sign=-1.0), out=probabilities)
     depths *= t - 1
+    depths += 1
     if t > 1:
-        np.log1p(depths, out=probabilities)
-        depths += 1
         np.divide(1, depths, out=depths)
     else:
-        with np.errstate(divide="ignore"):
-            np.log1p(np.maximum(depths, -1, out=depths), out=probabilities)
-        depths += 1
-        np.divide(1, depths, out=depths, where=depths > 0)
-    probabilities *= 1 / (1 - t)
-    np.exp(probabilities, out=probabilities)
+        np.divide(1, np.maximum(depths, 0, out=depths), out=depths, where=depths > 0)
 
 
 def _whole_power(exponent: float, t: float) -> int:
@@ -186,7 +196,7 @@ def _two_class_start(gaps: NDArray, t: float) -> NDArray:
     """
     position = gaps[0] + gaps[1]
     position *= t - 1
-    np.log1p(position, out=position)
+    _log1p(position, t)
     position *= _TABLE_NODES_PER_UNIT / (t - 1)
     np.fmin(position, _TABLE_END * _TABLE_NODES_PER_UNIT, out=position)
     nodes = position.astype(np.intp)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ._core import Loss
 
 TABLE_ERROR = 2e-6
-_NODES_PER_UNIT = 256  # of arcsinh(score)
+_NODES_PER_UNIT = 256  # of ±log(1 + |score|)
 _NODES_PER_SIDE = 16 * _NODES_PER_UNIT
 
 
@@ -20,11 +20,13 @@ def interpolate_loss(
     loss: Loss, scores: NDArray, y: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Return `loss.value_and_gradient(scores, y)`, to about `TABLE_ERROR`."""
-    position = np.arcsinh(scores[0])
+    position = np.abs(scores[0])
+    position += 1
+    np.log(position, out=position)
     position *= _NODES_PER_UNIT
-    below = np.floor(position)
-    if not np.maximum.reduce(np.abs(below)) < _NODES_PER_SIDE:
+    if not np.maximum.reduce(position) < _NODES_PER_SIDE:
         return loss.value_and_gradient(scores, y)
+    below = np.floor(np.copysign(position, scores[0], out=position))
     position -= below
     below += below
     below += y
@@ -39,7 +41,8 @@ def interpolate_loss(
 @lru_cache(maxsize=32)
 def _table(loss: Loss, dtype: np.dtype) -> NDArray:
     """Tabulate the rise and the start of loss and slope, for each node and label."""
-    scores = np.sinh(np.arange(-_NODES_PER_SIDE, _NODES_PER_SIDE + 1) / _NODES_PER_UNIT)
+    nodes = np.arange(-_NODES_PER_SIDE, _NODES_PER_SIDE + 1) / _NODES_PER_UNIT
+    scores = np.copysign(np.expm1(np.abs(nodes)), nodes)
     losses, slopes = loss.value_and_gradient(scores[None], np.zeros(len(scores), int))
     losses = np.stack([losses, losses[::-1]], axis=1)
     slopes = np.stack([slopes[0], -slopes[0, ::-1]], axis=1)
