@@ -29,7 +29,8 @@ class BiTemperedClassifierCV(TemperatureSearch):
     l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifier`, and alike for all candidates.
     tol : float, default=1e-4
-        The tolerance of the final fit. The folds' fits stop at 30 times this.
+        The tolerance of the final fit. The folds' fits stop at 10 times this, and at
+        100 times if they are scored by accuracy.
     max_iter : int, default=1000
         The most iterations of any one fit. Only the final fit warns.
     n_jobs : int, default=None

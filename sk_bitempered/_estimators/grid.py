@@ -58,9 +58,4 @@ def tabulate(grid: list[Settings], results: NDArray) -> dict[str, Any]:
 
 def best_index(grid: list[Settings], ranks: NDArray) -> int:
     """Return the best candidate; of equals the smallest C, then the most logistic."""
-
-    def preference(i: int) -> tuple[float, ...]:
-        t1, t2, _ = grid[i].loss
-        return ranks[i], grid[i].C, round(t2 - t1, _TIE_DIGITS), t2
-
-    return min(range(len(grid)), key=preference)
+    return min(range(len(grid)), key=lambda i: (ranks[i], grid[i].boldness))

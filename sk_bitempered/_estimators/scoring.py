@@ -13,11 +13,16 @@ from .._training.model import LinearModel
 from .classifier import BiTemperedClassifier
 
 
+def is_accuracy(scoring: Any) -> bool:
+    """Tell whether a `scoring` parameter stands for plain accuracy."""
+    return scoring in (None, "accuracy")
+
+
 def make_judge(scoring: Any, classes: NDArray) -> Judge:
     """Return the judge that a `scoring` parameter stands for."""
     if not (isinstance(scoring, str | None) or callable(scoring)):
         raise TypeError(f"scoring must name one score, got {scoring!r}.")
-    if scoring in (None, "accuracy"):
+    if is_accuracy(scoring):
         return _accuracy
     return partial(_judge, check_scoring(scoring=scoring), classes)
 

@@ -25,10 +25,11 @@ from .._training.data import LocalData, check_data
 from .._training.trainer import Weighing, check_trainable, weigh
 from .base import TemperedLinearClassifier
 from .grid import CS, TEMPERATURES, best_index, check_grid, tabulate
-from .scoring import call_scorer, make_judge
+from .scoring import call_scorer, is_accuracy, make_judge
 
-# A held-out score needs far less precision than the final model.
-_FOLD_TOL_FACTOR = 30
+# Factors on tol: the folds need less precision than the final model, and least of all
+# for accuracy, which sees neither probabilities nor rare classes.
+_LOOSE, _LOOSEST = 10, 100
 
 
 class Prepared(NamedTuple):
@@ -126,7 +127,8 @@ class TemperatureSearch(TemperedLinearClassifier):
         """Score every candidate, record the results and return the best."""
         grid, data, _, folds = prepared
         judge = make_judge(self.scoring, data.classes)
-        rough = [self._for_folds(settings) for settings in grid]
+        factor = _LOOSEST if is_accuracy(self.scoring) else _LOOSE
+        rough = [settings._replace(tol=factor * settings.tol) for settings in grid]
         score = partial(self._fitter(data).scores, grid=rough, judge=judge)
         results = self._map_folds(score, folds, f"Searching {len(grid)} candidates")
 
@@ -140,8 +142,8 @@ class TemperatureSearch(TemperedLinearClassifier):
     def _out_of_fold(self, prepared: Prepared, settings: Settings) -> NDArray:
         """Return each row's probabilities under the fit that did not see it."""
         _, data, _, folds = prepared
-        fitter, rough = self._fitter(data), self._for_folds(settings)
-        predict = partial(fitter.probabilities, settings=rough)
+        rough = settings._replace(tol=_LOOSE * settings.tol)
+        predict = partial(self._fitter(data).probabilities, settings=rough)
         probabilities = np.empty((len(data.y), len(data.classes)))
         held_out = np.concatenate([test for _, test in folds])
         probabilities[held_out] = np.vstack(self._map_folds(predict, folds, "Auditing"))
@@ -149,10 +151,6 @@ class TemperatureSearch(TemperedLinearClassifier):
 
     def _fitter(self, data: LocalData) -> FoldFitter:
         return FoldFitter(data, self.class_weight, self.fit_intercept)
-
-    @staticmethod
-    def _for_folds(settings: Settings) -> Settings:
-        return settings._replace(tol=_FOLD_TOL_FACTOR * settings.tol)
 
     def _map_folds(
         self, work: Callable[[Fold], NDArray], folds: list[Fold], title: str

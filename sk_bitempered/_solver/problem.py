@@ -45,6 +45,11 @@ class Settings(NamedTuple):
     tol: float
     max_iter: int
 
+    @property
+    def boldness(self) -> tuple[float, float, float]:
+        """A key that sorts by C, and then by the distance from logistic regression."""
+        return self.C, round(self.loss.t2 - self.loss.t1, 12), self.loss.t2
+
     def as_logistic(self) -> "Settings":
         """Return these settings at t1 = t2 = 1."""
         return self._replace(loss=self.loss._replace(t1=1.0, t2=1.0))

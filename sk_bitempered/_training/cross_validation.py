@@ -54,8 +54,8 @@ class FoldFitter(NamedTuple):
     ) -> Iterator[tuple[int, LinearModel]]:
         """Yield each candidate's position in the grid, and its model.
 
-        The objective is not convex. So, as in a cold fit, each tempered fit starts
-        from the logistic one at its C, and only those follow a path along C.
+        The objective is not convex. So only the logistic fits, which are, follow a
+        path along C. From each of them a path leads on through the temperatures.
         """
         data = self.data.pick(rows)
         weighing = weigh(data, self.class_weight)
@@ -65,14 +65,15 @@ class FoldFitter(NamedTuple):
             return
         trainer = Trainer(data, weighing, self.fit_intercept)
         solve = partial(trainer.problem.solve, confirm=False)
-        start = None
-        by_C = sorted(range(len(grid)), key=lambda i: grid[i].C)
-        for _, positions in groupby(by_C, key=lambda i: grid[i].C):
+        logistic = None
+        in_order = sorted(range(len(grid)), key=lambda i: grid[i].boldness)
+        for _, positions in groupby(in_order, key=lambda i: grid[i].C):
             alike = list(positions)
-            start = solve(grid[alike[0]].as_logistic(), start).parameters
+            logistic = solve(grid[alike[0]].as_logistic(), logistic).parameters
+            parameters = logistic
             for i in alike:
-                is_logistic = grid[i] == grid[i].as_logistic()
-                parameters = start if is_logistic else solve(grid[i], start).parameters
+                if grid[i] != grid[i].as_logistic():
+                    parameters = solve(grid[i], parameters).parameters
                 yield i, trainer.model(parameters, grid[i].loss.t2)
 
 
