@@ -7,7 +7,7 @@ import numpy as np
 
 def is_dask(data: Any) -> bool:
     """Tell a Dask collection, without importing Dask."""
-    return hasattr(type(data), "__dask_graph__")
+    return type(data).__module__.startswith("dask")
 
 
 def check_container(data: Any, name: str) -> None:

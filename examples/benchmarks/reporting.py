@@ -47,7 +47,7 @@ def machine() -> str:
 
 
 def write_table(table: pd.DataFrame, path: Path, style: str = ".2f") -> None:
-    """Print a table in Markdown, and save it."""
+    """Print a table, and save it: in the page that marks its place, or else alone."""
 
     def line(cells: Iterable[Any]) -> str:
         texts = (format(c, style) if isinstance(c, float) else str(c) for c in cells)
@@ -58,4 +58,10 @@ def write_table(table: pd.DataFrame, path: Path, style: str = ".2f") -> None:
     text += "".join(map(line, table.itertuples()))
     print(f"\n{path.stem}\n{text}")
     path.parent.mkdir(parents=True, exist_ok=True)
+    begin, end = f"<!-- {path.stem} -->\n", "<!-- end -->\n"
+    for page in path.parent.glob("*.md"):
+        before, is_marked, rest = page.read_text(encoding="utf-8").partition(begin)
+        if is_marked:
+            path, text = page, f"{before}{begin}\n{text}\n{end}{rest.partition(end)[2]}"
+            break
     path.write_text(text, encoding="utf-8")

@@ -26,7 +26,7 @@ def report(results: pd.DataFrame, out: Path) -> None:
 
     dense = points_lost(means("dense", "accuracy"))
     write_table(by_noise(dense), out / "lost_dense.md")
-    draw(by_noise(dense), out / "robustness.png")
+    draw(by_noise(dense), out / "images" / "robustness.png")
     by_data = dense.drop("clean", level="noise").groupby("data").mean()
     write_table(by_data[METHODS].rename(columns=NAMES), out / "lost_by_data.md", ".1f")
     if "cold search" in dense:
@@ -95,4 +95,5 @@ def draw(table: pd.DataFrame, path: Path) -> None:
     each.set(title="By kind", xlabel="", ylabel="points lost")
     for ax in overall, each:
         ax.spines[["top", "right"]].set_visible(False)
+    path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=120)

@@ -68,17 +68,16 @@ def against_authors_fit(data_sets: Iterable[DataSet]) -> Iterator[Race]:
         )
 
 
-def against_authors_loss(size: int) -> Iterator[Race]:
+def against_authors_loss(size: int, t1: float, t2: float) -> Iterator[Race]:
     random = np.random.default_rng(0)
     for k in 2, 10, 100, 1000:
         rows = 3 * random.standard_normal((size // k, k))
-        arguments = rows, random.integers(k, size=len(rows))
-        for pair in (T1, T2), (0.7, 1.37):
-            yield Race(
-                f"{k} classes at {pair}",
-                best_time(partial(bi_tempered_loss_and_gradient, *arguments, *pair)),
-                best_time(authors_loss(*arguments, *pair)),
-            )
+        arguments = rows, random.integers(k, size=len(rows)), t1, t2
+        yield Race(
+            f"{k} classes",
+            best_time(partial(bi_tempered_loss_and_gradient, *arguments)),
+            best_time(authors_loss(*arguments)),
+        )
 
 
 def predictions(methods: list[str], size: int) -> Iterator[Race]:
@@ -139,7 +138,8 @@ def races(sets: list[DataSet], quick: bool) -> dict[str, Iterator[Race]]:
         "hashed": against_logistic(map(cases.hashed, text[::2])),
         "penguins": against_logistic([birds, two_species]),
         "jax_fit": against_authors_fit(cases.scaled(dense, "dense", ("uniform20",))),
-        "jax_loss": against_authors_loss(size),
+        "jax_loss": against_authors_loss(size, T1, T2),
+        "jax_loss_odd": against_authors_loss(size, 0.7, 1.37),
         "predict": predictions(["predict", "decision_function"], size),
         "predict_proba": predictions(["predict_proba"], size),
         "saga": against_saga(cases.scaled(small[::2], "dense", ("uniform20",))),
@@ -233,12 +233,13 @@ def main(arguments: list[str] | None = None) -> None:
         rows = [
             {"part": part, **race._asdict()}
             for part in wanted
-            for race in tqdm(parts.get(part, []), part, unit=" cases")
+            if part in parts
+            for race in tqdm(parts[part], part, unit=" cases")
         ]
     if rows:
         results = pd.DataFrame(rows)
         write_table(results.set_index("part"), options.out / "speed_cases.md", ".6g")
-        write_table(summarise(results), options.out / "speed.md")
+        write_table(summarise(results), options.out / "speed_summary.md")
     if "growth" in wanted:
         size = 20_000 if options.quick else 1_000_000
         write_table(growth(size), options.out / "growth.md")

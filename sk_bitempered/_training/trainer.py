@@ -11,8 +11,8 @@ from .._solver.problem import Problem, Settings, Solution
 from .data import TrainingData
 from .model import LinearModel, add_absent_classes, remove_absent_classes
 
-# L-BFGS-B indexes its workspace, some 16 numbers a parameter, with 32 bits.
-MOST_PARAMETERS = 100_000_000
+# L-BFGS-B indexes its workspace, 15 numbers a parameter, with 32 bits.
+MOST_PARAMETERS = 2**27
 _HARMLESS_ROUNDING = 1e-4  # of an activation, in the solver's units
 _LARGEST_FLOAT32_ACTIVATION = 1e30
 

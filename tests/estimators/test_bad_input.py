@@ -165,5 +165,5 @@ def test_the_limits_are_refused_under_a_cap_on_memory():
     command = [sys.executable, "-c", PAST_THE_LIMITS]
     ids, wide, audit = subprocess.check_output(command, text=True).splitlines()
     assert "like a column of IDs" in ids
-    assert "past the limit of 100,000,000 coefficients" in wide
+    assert "past the limit of 134,217,728 coefficients" in wide
     assert "an audit takes at most 2,000" in audit
