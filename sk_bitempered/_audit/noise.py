@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import log_softmax, softmax
 
 MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of T
@@ -100,9 +100,16 @@ def fit_noise(
 
     start = centre.copy()
     start[:2] = np.log(_PRIOR_RIGHT / _PRIOR_WRONG), _LOG_SHARPNESS + 0.5
+    # Labels are no worse than random; with no signal they might be called flipped.
+    lowest = np.append(-np.log(k - 1), np.full(len(start) - 1, -np.inf))
     options = {"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER}
     found = minimize(
-        cost_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+        cost_and_gradient,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(lowest),
+        options=options,
     )
     return model_at(found.x)
 

@@ -20,7 +20,7 @@ from .rows import Block, Sums
 _FLAT_ROW = 0.1
 # This share of the rows' plain moments is added, to keep steps in bounds along
 # directions in which the loss happens to be flat.
-_DAMPING = 1e-4
+_DAMPING = 1e-8
 _TINY = 1e-20
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .._threads import even_slices, thread_map
 
-_ACTIVATIONS_PER_BLOCK = 200_000
+_ACTIVATIONS_PER_BLOCK = 400_000
 _ENTRIES_PER_BLOCK = 1_000_000
 _CACHED_ENTRIES = 6_000_000
 # Blocks are summed in fixed lanes, so rounding does not depend on the thread count.
