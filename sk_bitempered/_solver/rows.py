@@ -101,14 +101,15 @@ def add_up(parts: Iterable[Sums]) -> Sums:
 class LocalRows:
     """Rows of an array, a memory map or a CSR matrix, which is never changed.
 
-    With `cache`, the blocks of the latest view are kept if X is small or sparse.
+    The blocks of the latest view are kept if X is sparse or small. Without `cache`,
+    small means no more than one block may hold.
     """
 
     def __init__(self, X: Any, selection: Selection, shape: Shape, cache: bool) -> None:
         self.X, self.selection, self.shape, self.cache = X, selection, shape, cache
         n_rows, width = len(selection.y), max(shape.entries_per_row, 1)
-        is_small = n_rows * width <= _CACHED_ENTRIES
-        self._keeps_blocks = cache and (is_small or sparse.issparse(X))
+        room = _CACHED_ENTRIES if cache else _ENTRIES_PER_BLOCK
+        self._keeps_blocks = n_rows * width <= room or sparse.issparse(X)
         self._view, self._blocks = View(), dict[int, Block]()
 
         longest = min(

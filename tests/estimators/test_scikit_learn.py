@@ -20,8 +20,7 @@ from sk_bitempered import (
     NoiseCorrectedClassifier,
 )
 
-
-@parametrize_with_checks(
+CHECKS = parametrize_with_checks(
     [
         BiTemperedClassifier(),
         BiTemperedClassifier(l1_ratio=0.5),
@@ -29,6 +28,10 @@ from sk_bitempered import (
         NoiseCorrectedClassifier(),
     ]
 )
+
+
+# scikit-learn 1.6 hands pytest a generator, which pytest has deprecated.
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
