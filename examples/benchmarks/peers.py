@@ -19,6 +19,10 @@ def tuned_logistic(X: Any, y: np.ndarray, Cs: Sequence[float] = CS) -> Any:
     return search.fit(X, y)
 
 
+def chosen_C(tuned: Any) -> float:
+    return np.ravel(tuned.C_)[0]
+
+
 def cleanlab_fit(X: Any, y: np.ndarray, C: float) -> Any:
     # Its worker processes only slow it down at these sizes.
     return CleanLearning(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from data_sets import DataSet, load_all, split
 from label_noise import KINDS, spoil
-from peers import MAX_ITER, cleanlab_audit, cleanlab_fit, tuned_logistic
+from peers import MAX_ITER, chosen_C, cleanlab_audit, cleanlab_fit, tuned_logistic
 from reporting import option_parser
 from robustness_report import report
 from sklearn.linear_model import LogisticRegression
@@ -33,7 +33,7 @@ def under_noise(data: DataSet, noise: str, seed: int) -> Iterator[Figure]:
     if noise != "real":
         X, y = spoil(part.X, part.y, noise, seed)
     tuned, corrected = tuned_logistic(X, y), NoiseCorrectedClassifier().fit(X, y)
-    C = tuned.C_[0]
+    C = chosen_C(tuned)
     models = {
         "LogisticRegression": LogisticRegression(max_iter=MAX_ITER).fit(X, y),
         "tuned": tuned,

@@ -14,7 +14,7 @@ import pandas as pd
 import speed_cases as cases
 from data_sets import DataSet, load_all, penguins, split
 from label_noise import spoil
-from peers import cleanlab_fit, tuned_logistic
+from peers import chosen_C, cleanlab_fit, tuned_logistic
 from reporting import best_time, geometric_mean, machine, option_parser, write_table
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
@@ -156,7 +156,7 @@ def races(sets: list[DataSet], quick: bool) -> dict[str, Iterator[Race]]:
         "cleanlab": searches(
             small,
             NoiseCorrectedClassifier(),
-            lambda X, y: cleanlab_fit(X, y, tuned_logistic(X, y).C_[0]),
+            lambda X, y: cleanlab_fit(X, y, chosen_C(tuned_logistic(X, y))),
         ),
     }
 

@@ -21,9 +21,10 @@ def saga(**options):
 @pytest.mark.parametrize("l1_ratio", [0.3, 1.0])
 def test_temperatures_of_one_agree_with_saga(n_classes, l1_ratio):
     X, y = make_data(n_classes, n_features=20)
-    options = {"C": 0.1, "l1_ratio": l1_ratio, "tol": 1e-9}
-    ours, peer = BiTemperedClassifier(1, 1, **options), saga(**options)
-    assert_allclose(ours.fit(X, y).coef_, peer.fit(X, y).coef_, atol=1e-5)
+    options = {"l1_ratio": l1_ratio, "tol": 1e-9}
+    ours = BiTemperedClassifier(1, 1, C=0.1, **options).fit(X, y)
+    peer = saga(**options).fit(X, y, np.full(len(y), 0.1))
+    assert_allclose(ours.coef_, peer.coef_, atol=1e-5)
     assert_array_equal(ours.coef_ == 0, peer.coef_ == 0)
     assert (ours.coef_ == 0).any()
 

@@ -23,8 +23,9 @@ def test_temperatures_of_one_are_logistic_regression(n_classes, C, fit_intercept
     weight = np.random.default_rng(0).uniform(0, 3, len(y))
     options = {"fit_intercept": fit_intercept, "tol": 1e-10}
     ours = BiTemperedClassifier(1, 1, C=C, **options).fit(X, y, weight)
-    peer = LogisticRegression(C=min(C, 1e12), max_iter=10_000, **options)
-    peer.fit(X, y, weight)
+    # C goes into the weights, since scikit-learn's name for it varies by version.
+    peer = LogisticRegression(max_iter=10_000, **options)
+    peer.fit(X, y, weight * min(C, 1e12))
     assert_allclose(ours.coef_, peer.coef_, atol=1e-5)
     assert_allclose(ours.intercept_, peer.intercept_, atol=1e-5)
     assert_same_model(ours, peer, X, atol=1e-5)
