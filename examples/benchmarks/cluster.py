@@ -43,7 +43,7 @@ def private_bytes() -> int:
 
 
 def measure(model: Any, X: Any, y: Any) -> dict[str, float]:
-    """Fit twice, since workers import on first use; keep the faster time."""
+    """Keep the faster of two fits, as workers import on first use; or one long one."""
     before = peak = private_bytes()
     is_done, times = threading.Event(), []
 
@@ -53,7 +53,7 @@ def measure(model: Any, X: Any, y: Any) -> dict[str, float]:
             peak = max(peak, private_bytes())
 
     threading.Thread(target=watch, daemon=True).start()
-    for _ in range(2):
+    while len(times) < 2 and sum(times) < 60:
         began = perf_counter()
         model.fit(X, y)
         times.append(perf_counter() - began)

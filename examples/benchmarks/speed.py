@@ -62,7 +62,7 @@ def against_authors_fit(data_sets: Iterable[DataSet]) -> Iterator[Race]:
         yield Race(
             name,
             best_time(partial(ours.fit, X, y)),
-            best_peer_time(lambda fit=fit, found=found: found.append(fit())),
+            best_time(lambda fit=fit, found=found: found.append(fit())),
             ours.objective_,
             exact_objective(X, y, *found[-1], T1, T2),
         )
@@ -133,7 +133,7 @@ def races(sets: list[DataSet], quick: bool) -> dict[str, Iterator[Race]]:
     return {
         "standardised": against_logistic(cases.scaled(dense, "dense", BOTH)),
         "generated": against_logistic(cases.generated(quick)),
-        "raw": against_logistic(dense),
+        "raw": against_logistic(small),
         "text": against_logistic(text),
         "hashed": against_logistic(map(cases.hashed, text[::2])),
         "penguins": against_logistic([birds, two_species]),

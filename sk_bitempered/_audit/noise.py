@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of T
@@ -23,8 +23,12 @@ MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of T
 _SMALLEST_PROBABILITY = 1e-6
 # Normal priors: on log(sharpness), each bias, and log T[i, j] about uniform noise.
 _LOG_SHARPNESS, _SHARPNESS_SPREAD, _BIAS_SPREAD, _CONFUSION_SPREAD = 1.0, 1.0, 3.0, 1.5
-# The prior on the overall rate counts as this many wrong and right labels.
-_PRIOR_WRONG, _PRIOR_RIGHT = 2.0, 6.0
+# The prior on the overall rate counts as this many labels at risk, wrong and right.
+_PRIOR_WRONG, _PRIOR_RIGHT = 2.0, 2.0
+# Each class keeps at least this share of its labels. Else a rare class could stand in
+# for a noisy region of a common one, and take over its rows.
+_LEAST_RIGHT = 0.5
+_AT_RISK = 1 - _LEAST_RIGHT
 _GRADIENT_TOL, _MAX_ITER = 1e-5, 200
 
 
@@ -54,64 +58,76 @@ def fit_noise(
     probabilities: NDArray, y: NDArray, weight: NDArray, trusted: NDArray
 ) -> NoiseModel:
     """Find the most probable noise model, where every class has some weight."""
-    k, total = probabilities.shape[1], weight.sum()
-    evidence, _ = _evidence(probabilities, weight)
-    is_wrong = 1 - np.eye(k)
-    doubted = _weighted_labels(y, weight * ~trusted, k)
+    cost = NoiseCost(probabilities, y, weight, trusted)
+    start = cost.centre.copy()
+    start[1] += 0.5  # sharp and noisy: from flat and clean, the noise can go unseen
+    options = {"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER}
+    found = minimize(cost, start, jac=True, method="L-BFGS-B", options=options)
+    return cost.model(found.x)
 
-    # Variables: log-odds of a right label, log(sharpness), biases, and confusions.
-    centre = np.zeros(2 + k + k * k)
-    centre[1], centre[2 : 2 + k] = (
-        _LOG_SHARPNESS,
-        np.log(np.bincount(y, weight) / total),
-    )
-    spreads = [np.inf, _SHARPNESS_SPREAD, _BIAS_SPREAD, _CONFUSION_SPREAD]
-    precision = np.repeat(spreads, [1, 1, k, k * k]) ** -2.0
 
-    def model_at(variables: NDArray) -> NoiseModel:
-        logits = np.exp(variables[1]) * evidence + variables[2 : 2 + k, None]
-        confusions = variables[2 + k :].reshape(k, k) - np.log(k - 1)
-        np.fill_diagonal(confusions, variables[0])
-        return NoiseModel(log_softmax(logits, axis=0), softmax(confusions, axis=1))
+class NoiseCost:
+    """The negative log-posterior of a noise model, per unit of weight.
 
-    def cost_and_gradient(variables: NDArray) -> tuple[float, NDArray]:
-        model = model_at(variables)
-        posterior = model.log_joint(y, trusted)
+    Its variables are the log-odds that a label at risk stays right, log(sharpness), the
+    k biases, and k² confusions: how far each log T[i, j] is from uniform noise.
+    """
+
+    def __init__(
+        self, probabilities: NDArray, y: NDArray, weight: NDArray, trusted: NDArray
+    ) -> None:
+        self._k = k = probabilities.shape[1]
+        self._y, self._weight, self._trusted = y, weight, trusted
+        self._evidence, _ = _evidence(probabilities, weight)
+        self._doubted = _weighted_labels(y, weight * ~trusted, k)
+        biases = np.log(np.bincount(y, weight) / weight.sum())
+        self.centre = np.concatenate([[0, _LOG_SHARPNESS], biases, np.zeros(k * k)])
+        spreads = [np.inf, _SHARPNESS_SPREAD, _BIAS_SPREAD, _CONFUSION_SPREAD]
+        self._precision = np.repeat(spreads, [1, 1, k, k * k]) ** -2.0
+
+    def model(self, variables: NDArray) -> NoiseModel:
+        """Return the model that the variables stand for."""
+        biases = variables[2 : 2 + self._k, None]
+        logits = np.exp(variables[1]) * self._evidence + biases
+        matrix = _LEAST_RIGHT * np.eye(self._k) + _AT_RISK * self._fates(variables)
+        return NoiseModel(log_softmax(logits, axis=0), matrix)
+
+    def __call__(self, variables: NDArray) -> tuple[float, NDArray]:
+        """Return the cost and its gradient."""
+        model, fates = self.model(variables), self._fates(variables)
+        posterior = model.log_joint(self._y, self._trusted)
         largest = posterior.max(axis=0)
         np.exp(posterior - largest, out=posterior)
         likelihood = posterior.sum(axis=0)
         posterior /= likelihood
-        by_logit = (np.exp(model.log_true) - posterior) * weight
-        counts = posterior @ doubted
-        by_confusion = model.matrix * counts.sum(axis=1, keepdims=True) - counts
+        by_logit = (np.exp(model.log_true) - posterior) * self._weight
+        # Of the right labels, only those that were at risk say anything of the fates.
+        counts = posterior @ self._doubted
+        survivors = _AT_RISK * np.diag(fates) / np.diag(model.matrix)
+        counts[np.diag_indices(self._k)] *= survivors
+        by_fate = fates * counts.sum(axis=1, keepdims=True) - counts
 
         log_wrong, log_right = log_softmax([0, variables[0]])
         by_odds = _PRIOR_WRONG * np.exp(log_right) - _PRIOR_RIGHT * np.exp(log_wrong)
-        pull = precision * (variables - centre)
-        cost = pull @ (variables - centre) / 2 - weight @ (np.log(likelihood) + largest)
+        pull = self._precision * (variables - self.centre)
+        cost = pull @ (variables - self.centre) / 2
+        cost -= self._weight @ (np.log(likelihood) + largest)
         cost -= _PRIOR_WRONG * log_wrong + _PRIOR_RIGHT * log_right
         gradient = [
-            [np.trace(by_confusion) + by_odds],
-            [np.exp(variables[1]) * np.vdot(by_logit, evidence)],
+            [np.trace(by_fate) + by_odds],
+            [np.exp(variables[1]) * np.vdot(by_logit, self._evidence)],
             by_logit.sum(axis=1),
-            (by_confusion * is_wrong).ravel(),
+            (by_fate * (1 - np.eye(self._k))).ravel(),
         ]
+        total = self._weight.sum()
         return cost / total, (np.concatenate(gradient) + pull) / total
 
-    start = centre.copy()
-    start[:2] = np.log(_PRIOR_RIGHT / _PRIOR_WRONG), _LOG_SHARPNESS + 0.5
-    # Labels are no worse than random; with no signal they might be called flipped.
-    lowest = np.append(-np.log(k - 1), np.full(len(start) - 1, -np.inf))
-    options = {"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER}
-    found = minimize(
-        cost_and_gradient,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(lowest),
-        options=options,
-    )
-    return model_at(found.x)
+    def _fates(self, variables: NDArray) -> NDArray:
+        """Return where each class's labels at risk end up."""
+        k = self._k
+        logits = variables[2 + k :].reshape(k, k) - np.log(k - 1)
+        np.fill_diagonal(logits, variables[0])
+        return softmax(logits, axis=1)
 
 
 def flatness(model: NoiseModel, probabilities: NDArray, weight: NDArray) -> float:
