@@ -53,7 +53,7 @@ def measure(model: Any, X: Any, y: Any) -> dict[str, float]:
             peak = max(peak, private_bytes())
 
     threading.Thread(target=watch, daemon=True).start()
-    while len(times) < 2 and sum(times) < 60:
+    while len(times) < 2 and sum(times) < 30:
         began = perf_counter()
         model.fit(X, y)
         times.append(perf_counter() - began)
@@ -83,9 +83,12 @@ def main(arguments: list[str] | None = None) -> None:
         X, y = client.persist([X, y])
         wait([X, y])
         rows["Dask"] = measure(BiTemperedClassifier(), X, y)
-        # L-BFGS is the fastest of dask-ml's solvers here; its default, ADMM, is slower.
-        with warnings.catch_warnings(action="ignore"):
-            rows["dask-ml"] = measure(LogisticRegression(solver="lbfgs"), X, y)
+        # Its default solver, ADMM, is slower than either. Newton's ignores the penalty.
+        for solver in "newton", "lbfgs":
+            with warnings.catch_warnings(action="ignore"):
+                rows[f"dask-ml, {solver}"] = measure(
+                    LogisticRegression(solver=solver), X, y
+                )
     table = pd.DataFrame.from_dict(rows, orient="index")
     write_table(table, options.out / "cluster.md", ".3g")
 
