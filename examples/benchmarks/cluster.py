@@ -10,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from scipy.special import expit
 from sk_bitempered import BiTemperedClassifier
 
 N_COLUMNS, N_BLOCKS = 50, 20
+TRIM_SETTING = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 
 
 def generate(n_rows: int) -> tuple[Any, Any]:
@@ -68,6 +70,16 @@ def measure(model: Any, X: Any, y: Any) -> dict[str, float]:
     }
 
 
+def on_cluster(models: dict[str, Any], X: Any, y: Any) -> dict[str, dict[str, float]]:
+    with (
+        Client(host="127.0.0.1", dashboard_address="127.0.0.1:0") as client,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        X, y = client.persist([X, y])
+        wait([X, y])
+        return {name: measure(model, X, y) for name, model in models.items()}
+
+
 def main(arguments: list[str] | None = None) -> None:
     options = option_parser(__doc__).parse_args(arguments)
     X, y = generate(200_000 if options.quick else 10_000_000)
@@ -79,16 +91,11 @@ def main(arguments: list[str] | None = None) -> None:
         for name, mode in ("memory map", "r"), ("in memory", None):
             rows[name] = measure(BiTemperedClassifier(), np.load(path, mode), labels)
 
-    with Client(host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
-        X, y = client.persist([X, y])
-        wait([X, y])
-        rows["Dask"] = measure(BiTemperedClassifier(), X, y)
-        # Its default solver, ADMM, is slower than either. Newton's ignores the penalty.
-        for solver in "newton", "lbfgs":
-            with warnings.catch_warnings(action="ignore"):
-                rows[f"dask-ml, {solver}"] = measure(
-                    LogisticRegression(solver=solver), X, y
-                )
+    # dask-ml's default solver, ADMM, is slower still. Newton's has no penalty.
+    peers = {f"dask-ml, {s}": LogisticRegression(solver=s) for s in ("newton", "lbfgs")}
+    rows |= on_cluster({"Dask": BiTemperedClassifier()} | peers, X, y)
+    with dask.config.set({TRIM_SETTING: None}):
+        rows |= on_cluster({"Dask, without trimming": BiTemperedClassifier()}, X, y)
     table = pd.DataFrame.from_dict(rows, orient="index")
     write_table(table, options.out / "cluster.md", ".3g")
 
