@@ -91,11 +91,12 @@ def main(arguments: list[str] | None = None) -> None:
         for name, mode in ("memory map", "r"), ("in memory", None):
             rows[name] = measure(BiTemperedClassifier(), np.load(path, mode), labels)
 
+    # This goes first: a default cluster leaves its setting in the environment.
+    with dask.config.set({TRIM_SETTING: None}):
+        rows |= on_cluster({"Dask, without trimming": BiTemperedClassifier()}, X, y)
     # dask-ml's default solver, ADMM, is slower still. Newton's has no penalty.
     peers = {f"dask-ml, {s}": LogisticRegression(solver=s) for s in ("newton", "lbfgs")}
     rows |= on_cluster({"Dask": BiTemperedClassifier()} | peers, X, y)
-    with dask.config.set({TRIM_SETTING: None}):
-        rows |= on_cluster({"Dask, without trimming": BiTemperedClassifier()}, X, y)
     table = pd.DataFrame.from_dict(rows, orient="index")
     write_table(table, options.out / "cluster.md", ".3g")
 
