@@ -1,11 +1,11 @@
 """A scikit-learn linear classifier for data with wrong labels."""
 
 from . import loss, plot
-from ._audit.issues import LabelIssues
-from ._estimators.classifier import BiTemperedClassifier
-from ._estimators.classifier_cv import BiTemperedClassifierCV
-from ._estimators.find_issues import find_label_issues
-from ._estimators.noise_corrected import NoiseCorrectedClassifier
+from .audit import LabelIssues, NoiseCorrectedClassifier, find_label_issues
+from .classifier import BiTemperedClassifier
+from .search import BiTemperedClassifierCV
+
+__version__ = "0.2.0"
 
 __all__ = [
     "BiTemperedClassifier",

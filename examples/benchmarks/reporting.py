@@ -8,6 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 import scipy
@@ -20,17 +21,44 @@ def option_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="a folder of .npz files")
     parser.add_argument("--out", type=Path, default="figures", help="where to write")
+    parser.add_argument(
+        "--cache", type=Path, help="a folder to keep the peers' results"
+    )
     parser.add_argument("--quick", action="store_true", help="few and small cases")
     return parser
+
+
+class Cache:
+    """Keep results of the peers, which our code does not change, in a folder or not."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def path(self, function: Callable[..., Any], *arguments: Any) -> Path:
+        key = joblib.hash((arguments, sklearn.__version__))
+        return self._folder / f"{function.__name__}-{key}.pickle"
+
+    def __call__(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        if self._folder is None:
+            return function(*arguments)
+        if not (path := self.path(function, *arguments)).exists():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            joblib.dump(function(*arguments), path)
+        return joblib.load(path)
+
+
+def once(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Return the seconds that one run takes, and its result."""
+    began = perf_counter()
+    result = work()
+    return perf_counter() - began, result
 
 
 def best_time(work: Callable[[], Any]) -> float:
     """Return the best of 3 runs: more if they are very short, one if it is long."""
     times: list[float] = []
     while sum(times[:1]) < _LONG_RUN and (len(times) < 3 or sum(times) < _SHORT_RUNS):
-        began = perf_counter()
-        work()
-        times.append(perf_counter() - began)
+        times.append(once(work)[0])
     return min(times)
 
 

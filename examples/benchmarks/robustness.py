@@ -1,4 +1,4 @@
-"""Measure what wrong labels cost each method, and write the docs' tables and figure.
+"""Measure what wrong labels cost each method, and write the docs' tables and figures.
 
 python examples/benchmarks/robustness.py [--data FOLDER] [--quick] [--seeds N]
 """
@@ -9,83 +9,120 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from data_sets import DataSet, load_all, split
-from label_noise import KINDS, spoil
-from peers import MAX_ITER, chosen_C, cleanlab_audit, cleanlab_fit, tuned_logistic
-from reporting import option_parser
+from data_sets import DataSet, load_all
+from reporting import Cache, option_parser
+from robustness_cases import (
+    N_ROUNDS,
+    Case,
+    Figure,
+    flag_figures,
+    list_cases,
+    make_case,
+    model_figures,
+    peer_figures,
+    ranking_figures,
+)
 from robustness_report import report
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, balanced_accuracy_score, f1_score
-from sklearn.model_selection import GridSearchCV
+from scipy.special import expit
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
-from sk_bitempered import BiTemperedClassifier, NoiseCorrectedClassifier
+from sk_bitempered import (
+    BiTemperedClassifier,
+    BiTemperedClassifierCV,
+    NoiseCorrectedClassifier,
+)
 
-Figure = tuple[str, str, float]  # measure, method, value
-COLD_SEARCH_SIZE = 400_000  # entries × classes; larger sets skip GridSearchCV
+COLUMNS = ["kind", "data", "noise", "seed", "measure", "method", "value"]
+SMALL_SET = 2_500  # rows
 
 
-def under_noise(data: DataSet, noise: str, seed: int) -> Iterator[Figure]:
-    """Train on spoilt labels, and score on clean ones."""
-    part = split(data, seed)
-    X, y = part.X, part.y_noisy
-    if noise != "real":
-        X, y = spoil(part.X, part.y, noise, seed)
-    tuned, corrected = tuned_logistic(X, y), NoiseCorrectedClassifier().fit(X, y)
-    C = chosen_C(tuned)
-    models = {
-        "LogisticRegression": LogisticRegression(max_iter=MAX_ITER).fit(X, y),
-        "tuned": tuned,
-        "cleanlab": cleanlab_fit(X, y, C),
-        "BiTemperedClassifier": BiTemperedClassifier().fit(X, y),
-        # The corrected classifier has run this search, and find_label_issues' audit.
-        "BiTemperedClassifierCV": BiTemperedClassifier(**corrected.best_params_).fit(
-            X, y
-        ),
-        "NoiseCorrectedClassifier": corrected,
+def our_figures(case: Case) -> Iterator[Figure]:
+    """Train on the labels as given, and score on clean ones."""
+    for make in BiTemperedClassifier, BiTemperedClassifierCV, NoiseCorrectedClassifier:
+        model = make().fit(case.X, case.given)
+        yield from model_figures(case, make.__name__, model)
+    issues = model.label_issues_  # they are those of find_label_issues
+    yield from ranking_figures(case, "ours", issues.label_quality)
+    yield from flag_figures(case, "ours", issues.is_issue)
+    yield from rate_figures(case, "ours", issues)
+    if case.noise == "real":
+        yield from with_reviews(case, model)
+        yield from with_vote_shares(case)
+    if case.noise == "real" and len(case.given) < SMALL_SET:
+        yield from with_suspects_corrected(case)
+
+
+def rate_figures(case: Case, method: str, issues: Any) -> Iterator[Figure]:
+    rate, (low, high) = np.mean(case.given != case.truth), issues.noise_rate_interval
+    yield "rate error", method, abs(issues.noise_rate - rate)
+    yield "covered", method, float(low <= rate <= high)
+    yield "interval width", method, high - low
+
+
+def with_reviews(case: Case, model: NoiseCorrectedClassifier) -> Iterator[Figure]:
+    """Answer from the true labels, for twice the rounds that the peer gets."""
+    answers: dict[int, int] = {}
+    for done, size in enumerate(2 * case.rounds, 1):
+        answers |= {
+            row: case.truth[row] for row in model.label_issues_.to_review(size).index
+        }
+        model.fit(case.X, case.given, reviewed=answers)
+        yield from model_figures(case, f"round {done}", model)
+        yield from rate_figures(case, f"round {done}", model.label_issues_)
+
+
+def with_suspects_corrected(case: Case) -> Iterator[Figure]:
+    y, trusted = case.given.copy(), np.zeros(len(case.given), bool)
+    model = NoiseCorrectedClassifier().fit(case.X, y)
+    for size in case.rounds[:N_ROUNDS]:
+        rows = np.argsort(model.label_issues_.label_quality, kind="stable")[:size]
+        y[rows], trusted[rows] = case.truth[rows], True
+        model.fit(case.X, y, trusted=trusted)
+    yield from model_figures(case, "suspects corrected", model)
+
+
+def with_vote_shares(case: Case) -> Iterator[Figure]:
+    if case.answers is None or (case.answers >= 0).sum(axis=1).max() < 2:
+        return
+    classes = range(case.truth.max() + 1)
+    votes = np.column_stack([(case.answers == c).sum(axis=1) for c in classes])
+    lots = np.random.default_rng(0).random(votes.shape)  # to break ties
+    labels = {
+        "majority vote": (votes + lots).argmax(axis=1),
+        "vote shares": votes / votes.sum(axis=1, keepdims=True),
     }
-    if data.kind == "dense" and X.size * (y.max() + 1) <= COLD_SEARCH_SIZE:
-        models["cold search"] = cold_search(corrected).fit(X, y)
-    for method, model in models.items():
-        yield "accuracy", method, model.score(part.X_test, part.y_test)
-
-    is_wrong, issues = y != part.y, corrected.label_issues_
-    qualities, flags = cleanlab_audit(X, y, C)
-    for method, is_issue in {"cleanlab": flags, "ours": issues.is_issue}.items():
-        yield "flagged", method, is_issue.mean()
-        if is_wrong.any():
-            yield "F1", method, f1_score(is_wrong, is_issue)
-    for method, quality in (qualities | {"ours": issues.label_quality}).items():
-        if is_wrong.any():
-            yield "precision", method, average_precision_score(is_wrong, -quality)
-
-
-def cold_search(warm: NoiseCorrectedClassifier) -> GridSearchCV:
-    candidates = warm.cv_results_["params"]
-    grid = [{name: [value] for name, value in c.items()} for c in candidates]
-    return GridSearchCV(BiTemperedClassifier(), grid)
-
-
-def with_rare_classes(data: DataSet, _: str, seed: int) -> Iterator[Figure]:
-    """Thin every other class 20-fold, unless some are rare already."""
-    part = split(data, seed, most_rows=np.inf)
-    counts, is_kept = np.bincount(part.y), np.ones(len(part.y), bool)
-    if counts.max() < 8 * counts.min():
-        for label in range(1, len(counts), 2):
-            is_kept[np.flatnonzero(part.y == label)[max(counts[label] // 20, 2) :]] = (
-                False
+    for make in BiTemperedClassifier, BiTemperedClassifierCV:
+        for name, y in labels.items():
+            yield from model_figures(
+                case, f"{make.__name__}, {name}", make().fit(case.X, y)
             )
-    for model in LogisticRegression(max_iter=MAX_ITER), BiTemperedClassifier():
-        predicted = model.fit(part.X[is_kept], part.y[is_kept]).predict(part.X_test)
-        score = balanced_accuracy_score(part.y_test, predicted)
-        yield "balanced accuracy", type(model).__name__, score
 
 
-def run_case(data: DataSet, noise: str, seed: int) -> list[tuple[Any, ...]]:
-    measure = with_rare_classes if noise == "rare" else under_noise
+def rare_events(seed: int) -> list[tuple[Any, ...]]:
+    """Compare the mean probability with the true rate, on clean logistic data."""
+    random, rows = np.random.default_rng(seed), []
+    for slope, intercept in (1, -5), (2.5, -6.5), (4, -10):
+        X = random.normal(size=(108_000, 10))
+        risk = expit(slope * X[:, 0] + intercept)
+        y = random.random(8000) < risk[:8000]
+        for make in (
+            BiTemperedClassifier,
+            BiTemperedClassifierCV,
+            NoiseCorrectedClassifier,
+        ):
+            found = make().fit(X[:8000], y).predict_proba(X[8000:])[:, 1].mean()
+            figure = "mean over true rate", make.__name__, found / risk[8000:].mean()
+            rows.append(("events", f"slope {slope}", "clean", seed, *figure))
+    return rows
+
+
+def run_case(
+    data: DataSet, noise: str, seed: int, cache: Cache
+) -> list[tuple[Any, ...]]:
+    case = make_case(data, noise, seed)
     with warnings.catch_warnings(action="ignore"):
-        figures = list(measure(data, noise, seed))
+        figures = [*cache(peer_figures, case)[0], *our_figures(case)]
     return [(data.kind, data.name, noise, seed, *figure) for figure in figures]
 
 
@@ -93,26 +130,15 @@ def main(arguments: list[str] | None = None) -> None:
     parser = option_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args(arguments)
-    sets, n_seeds = load_all(options.data), options.seeds
+    sets, n_seeds, cache = load_all(options.data), options.seeds, Cache(options.cache)
     if options.quick:
-        dense = [data for data in sets if data.kind == "dense"]
-        sets, n_seeds = sorted(dense, key=lambda data: data.X.size)[:2], 1
-    noises = {
-        "dense": ("clean", *KINDS, "rare"),
-        "text": ("clean", *KINDS),
-        "real": ("real",),
-    }
-    tasks = [
-        delayed(run_case)(data, noise, seed)
-        for seed in range(n_seeds)
-        for data in sets
-        for noise in noises[data.kind]
-    ]
+        tables = [data for data in sets if data.kind == "table"]
+        sets, n_seeds = sorted(tables, key=lambda data: data.X.size)[:2], 1
+    tasks = [delayed(run_case)(*case, cache) for case in list_cases(sets, n_seeds)]
+    tasks += [delayed(rare_events)(seed) for seed in range(n_seeds)]
     done = Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
-    results = pd.DataFrame(
-        [row for rows in tqdm(done, total=len(tasks), unit="case") for row in rows],
-        columns=["kind", "data", "noise", "seed", "measure", "method", "value"],
-    )
+    rows = [row for rows in tqdm(done, total=len(tasks), unit="case") for row in rows]
+    results = pd.DataFrame(rows, columns=COLUMNS)
     options.out.mkdir(parents=True, exist_ok=True)
     results.to_csv(options.out / "robustness.csv", index=False)
     report(results, options.out)

@@ -1,4 +1,4 @@
-"""Turn the robustness benchmark's results into tables and a figure."""
+"""Turn the robustness benchmark's results into tables and figures."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import pandas as pd
 from label_noise import KINDS
 from matplotlib.figure import Figure
 from reporting import write_table
+from robustness_cases import N_ROUNDS, REVIEWED_SHARE
 
 COLOURS = {
     "LogisticRegression": "#cccccc",
@@ -16,84 +17,185 @@ COLOURS = {
     "NoiseCorrectedClassifier": "#067476",
 }
 METHODS = list(COLOURS)
-NAMES = {"tuned": "logistic regression, tuned", "cleanlab": "cleanlab, tuned"}
+NAMES = {"tuned": "logistic regression, tuned"}
+SHORT = dict(
+    zip(METHODS, ["plain", "tuned", "cleanlab", "ours", "CV", "corrected"], strict=True)
+)
+LAST_ROUND = f"round {N_ROUNDS}"
 
 
-def report(results: pd.DataFrame, out: Path) -> None:
-    def means(kind: str, measure: str) -> pd.DataFrame:
-        chosen = results[(results["kind"] == kind) & (results["measure"] == measure)]
-        return chosen.pivot_table("value", ["data", "noise"], "method")
+class Results:
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.rows = rows
 
-    dense = points_lost(means("dense", "accuracy"))
-    write_table(by_noise(dense), out / "lost_dense.md")
-    draw(by_noise(dense), out / "images" / "robustness.png")
-    by_data = dense.drop("clean", level="noise").groupby("data").mean()
-    write_table(by_data[METHODS].rename(columns=NAMES), out / "lost_by_data.md", ".1f")
-    if "cold search" in dense:
-        both = dense.dropna()
-        both = by_noise(both, ["BiTemperedClassifierCV", "cold search"])
-        write_table(both, out / "warm_starts.md")
+    def has(self, kind: str) -> bool:
+        return bool((self.rows["kind"] == kind).any())
 
-    rare = 100 * means("dense", "balanced accuracy").droplevel("noise")
-    rare.loc["mean"] = rare.mean()
-    write_table(rare.iloc[:, ::-1], out / "rare_classes.md", ".1f")
+    def means(self, kind: str, measure: str) -> pd.DataFrame:
+        """Return the mean over the seeds, in percent: (data, noise) by method."""
+        chosen = self.rows[
+            self.rows["kind"].eq(kind) & self.rows["measure"].eq(measure)
+        ]
+        return 100 * chosen.pivot_table("value", ["data", "noise"], "method")
 
-    measures = "precision", "F1", "flagged"
-    audit = audit_table(*(means("dense", m).groupby("noise").mean() for m in measures))
-    audit = audit.loc[["clean", *KINDS]]
-    audit.loc["mean of the six"] = audit.loc[list(KINDS)].mean()
+    def under(self, kind: str, measure: str, noise: str) -> pd.DataFrame:
+        table = self.means(kind, measure).xs(noise, level="noise")
+        return table.dropna(axis=1, how="all")
 
-    if (results["kind"] == "text").any():
-        text = by_noise(points_lost(means("text", "accuracy")))
-        write_table(text, out / "lost_text.md")
-    if (results["kind"] == "real").any():
-        real = 100 * means("real", "accuracy").droplevel("noise")[METHODS]
-        write_table(real.rename(columns=NAMES).T, out / "real_noise.md", ".1f")
-        found = audit_table(*(means("real", m).droplevel("noise") for m in measures))
-        audit = pd.concat([audit, found])
-    write_table(audit, out / "audit.md", ".3f")
+    def lost(self, kind: str) -> pd.DataFrame:
+        """Measure from tuned logistic regression on clean labels, set by set."""
+        reference = self.under(kind, "accuracy", "clean")["tuned"]
+        return self.means(kind, "accuracy").rsub(reference, axis=0, level="data")
 
 
-def points_lost(accuracy: pd.DataFrame) -> pd.DataFrame:
-    """Measure from tuned logistic regression on clean labels, set by set."""
-    reference = accuracy["tuned"].xs("clean", level="noise")
-    return 100 * accuracy.rsub(reference, axis=0, level="data")
+def report(rows: pd.DataFrame, out: Path) -> None:
+    results = Results(rows)
+
+    def write(table: pd.DataFrame, name: str, style: str = ".1f") -> None:
+        write_table(table.rename(NAMES), out / f"{name}.md", style)
+
+    lost = results.lost("table")
+    write(by_noise(lost), "lost_tables", ".2f")
+    by_data = lost.loc[(slice(None), list(KINDS)), METHODS].groupby("data").mean()
+    write(by_data.rename(columns=SHORT), "lost_by_table")
+    found = audit(results, "table", "noise").loc[list(KINDS)]
+    write(with_mean(found), "audit_tables")
+    write(clean_labels(results), "clean_labels", ".3g")
+    if results.has("text"):
+        write(by_noise(results.lost("text")), "lost_text", ".2f")
+    if results.has("embedding"):
+        accuracy = results.under("embedding", "accuracy", "uniform20")[METHODS]
+        write(accuracy.rename(columns=SHORT), "many_classes")
+    if results.has("real"):
+        real = results.lost("real").xs("real", level="noise")
+        accuracy = with_mean(results.under("real", "accuracy", "real")[METHODS])
+        accuracy.loc["points lost"] = real[METHODS].mean()
+        write(accuracy.rename(columns=SHORT), "real_noise")
+        write(with_mean(audit(results, "real", "data")), "audit_real")
+        write(reviews(results), "reviews")
+        write(votes(results), "votes")
+        draw_reviews(results, out / "images" / "reviews.png")
 
 
-def by_noise(lost: pd.DataFrame, methods: list[str] = METHODS) -> pd.DataFrame:
-    table = lost.groupby("noise").mean().loc[["clean", *KINDS], methods].T
+def with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([table, table.mean().to_frame("mean").T]).rename_axis(
+        table.index.name
+    )
+
+
+def by_noise(lost: pd.DataFrame) -> pd.DataFrame:
+    table = lost.groupby("noise").mean().loc[["clean", *KINDS], METHODS].T
     table.insert(0, "points lost", table[list(KINDS)].mean(axis=1))
-    return table.rename(NAMES)
+    return table
 
 
-def audit_table(
-    precision: pd.DataFrame, f1: pd.DataFrame, flagged: pd.DataFrame
-) -> pd.DataFrame:
+def audit(results: Results, kind: str, by: str) -> pd.DataFrame:
+    """Set ours beside the one of cleanlab's variants that has the best mean."""
+    columns = {}
+    for measure, title in ("precision", "average precision"), ("F1", "F1"):
+        table = results.means(kind, measure).groupby(by).mean()
+        best = table.drop(columns="ours").mean().idxmax()
+        columns |= {title: table["ours"], f"cleanlab's {title}": table[best]}
+    errors = results.means(kind, "rate error").drop(
+        ["clean", "rare"], level="noise", errors="ignore"
+    )
     return pd.DataFrame(
-        {
-            "average precision": precision["ours"],
-            "cleanlab's better score": precision.drop(columns="ours").max(axis=1),
-            "F1": f1["ours"],
-            "cleanlab's F1": f1["cleanlab"],
-            "share flagged": flagged["ours"],
-            "cleanlab's share": flagged["cleanlab"],
-        }
+        columns | {"error of the rate": errors["ours"].groupby(by).mean()}
     )
 
 
-def draw(table: pd.DataFrame, path: Path) -> None:
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    overall, each = figure.subplots(1, 2, width_ratios=[1, 2])
-    colours = list(COLOURS.values())
-    bars = overall.barh(table.index, table["points lost"], color=colours)
-    overall.bar_label(bars, fmt="%.1f", padding=3)
-    overall.set(title="Mean of six kinds of noise", xlabel="points of accuracy lost")
-    overall.invert_yaxis()
-    table[list(KINDS)].T.plot.bar(
-        ax=each, color=colours, rot=0, legend=False, width=0.8
+def clean_labels(results: Results) -> pd.DataFrame:
+    rows = {}
+    for kind, title in (
+        ("table", "tables"),
+        ("text", "text"),
+        ("real", "sets with real noise"),
+    ):
+        if results.has(kind):
+            loss = results.under(kind, "log loss", "clean").mean()
+            rows[f"Accuracy, {title}"] = results.under(kind, "accuracy", "clean").mean()
+            rows[f"Log loss over tuned, {title}"] = loss / loss["tuned"]
+    rows["Balanced accuracy, rare classes"] = results.under(
+        "table", "balanced accuracy", "rare"
+    ).mean()
+    for title, measure, noise in (
+        ("Rows flagged, tables", "flagged", "clean"),
+        ("Rows flagged, rare classes", "flagged in rare classes", "rare"),
+    ):
+        flagged = results.under("table", measure, noise).mean()
+        default = flagged["cleanlab, prune_by_noise_rate, logistic"]
+        rows[title] = pd.Series({"cleanlab": default, METHODS[-1]: flagged["ours"]})
+    if results.has("real"):
+        flagged = results.under("real", "flagged", "clean")["ours"].mean()
+        rows["Rows flagged, sets with real noise"] = pd.Series({METHODS[-1]: flagged})
+    if results.has("events"):
+        ratios = results.means("events", "mean over true rate") / 100
+        rows["Rare events: mean probability over the rate"] = ratios.mean()
+    return pd.DataFrame(rows).T.reindex(columns=METHODS).rename(columns=SHORT)
+
+
+def reviews(results: Results) -> pd.DataFrame:
+    accuracy = results.under("real", "accuracy", "real")
+    titles = {
+        "cleanlab, reviewed": "cleanlab",
+        "suspects corrected": "suspects corrected",
+        LAST_ROUND: "ours",
+    }
+    table = accuracy.reindex(columns=list(titles)).rename(columns=titles)
+    for measure, title in (
+        ("rate error", "error of the rate"),
+        ("interval width", "width of its interval"),
+    ):
+        table[title] = results.under("real", measure, "real")[LAST_ROUND]
+    table["rounds covered, %"] = (
+        results.under("real", "covered", "real").filter(like="round").mean(axis=1)
     )
-    each.set(title="By kind", xlabel="", ylabel="points lost")
-    for ax in overall, each:
-        ax.spines[["top", "right"]].set_visible(False)
+    table = with_mean(table)
+    table.loc["mean", "suspects corrected"] = float("nan")  # only small sets have it
+    lost = results.lost("real").xs("real", level="noise").mean()
+    table.loc["points lost", ["cleanlab", "ours"]] = lost[
+        ["cleanlab, reviewed", LAST_ROUND]
+    ].to_numpy()
+    return table
+
+
+def votes(results: Results) -> pd.DataFrame:
+    table = results.under("real", "accuracy", "real").filter(regex="vote").dropna()
+    return with_mean(
+        table.rename(
+            columns=lambda c: c.replace(METHODS[4], "CV").replace(METHODS[3], "ours")
+        )
+    )
+
+
+def draw_reviews(results: Results, path: Path) -> None:
+    accuracy = results.under("real", "accuracy", "real").mean()
+    ours = accuracy[[METHODS[-1], *accuracy.filter(like="round").index]]
+    shares = [100 * REVIEWED_SHARE * i / N_ROUNDS for i in range(len(ours))]
+    figure = Figure(figsize=(6.5, 3.8), layout="constrained")
+    ax = figure.subplots()
+    ax.plot(shares, ours, "o-", color=COLOURS[METHODS[-1]], label=METHODS[-1])
+    peer = accuracy[["cleanlab", "cleanlab, reviewed"]]
+    ax.plot(
+        [0, 100 * REVIEWED_SHARE],
+        peer,
+        "s-",
+        color=COLOURS["cleanlab"],
+        label="cleanlab",
+    )
+    best = results.under("real", "accuracy", "clean")["tuned"].mean()
+    ax.axhline(
+        best,
+        color="#8c8c8c",
+        ls="--",
+        label="tuned logistic regression, all labels right",
+    )
+    ax.set(
+        xlabel="rows reviewed, %",
+        ylabel="test accuracy, %",
+        title="Mean of the sets with real noise",
+    )
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="lower right")
     path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=120)

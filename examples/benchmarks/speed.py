@@ -1,248 +1,152 @@
-"""Time every interface beside its fastest peer, and write the tables of the docs.
+"""Time every interface beside its fastest peer, and write the docs' table and figure.
 
-python examples/benchmarks/speed.py [--data FOLDER] [--quick] [--only PART ...]
+python examples/benchmarks/speed.py [--data FOLDER] [--quick] [--only GROUP ...]
 """
 
-import tracemalloc
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import speed_cases as cases
-from data_sets import DataSet, load_all, penguins, split
+import speed_races as races
+from data_sets import DataSet, load_all, split
 from label_noise import spoil
-from peers import chosen_C, cleanlab_fit, tuned_logistic
-from reporting import best_time, geometric_mean, machine, option_parser, write_table
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
-from speed_peers import authors_fit, authors_loss, best_peer_time, exact_objective
-from tqdm import tqdm
+from matplotlib.figure import Figure
+from reporting import Cache, geometric_mean, machine, option_parser, write_table
+from speed_growth import growth
 
-from sk_bitempered import (
-    BiTemperedClassifier,
-    BiTemperedClassifierCV,
-    NoiseCorrectedClassifier,
-)
-from sk_bitempered.loss import bi_tempered_loss_and_gradient
-
-T1, T2 = BiTemperedClassifier().t1, BiTemperedClassifier().t2
-BOTH = "clean", "uniform20"
-
-
-class Race(NamedTuple):
-    """Seconds, and the objectives that each side reached on the same problem."""
-
-    case: str
-    seconds: float
-    peer_seconds: float
-    objective: float = np.nan
-    peer_objective: float = np.nan
-
-
-def against_logistic(data_sets: Iterable[DataSet]) -> Iterator[Race]:
-    """Time the defaults. The objectives are logistic: ours is from t1 = t2 = 1."""
-    for name, X, y, *_ in data_sets:
-        peer = LogisticRegression(max_iter=10_000)
-        yield Race(
-            name,
-            best_time(partial(BiTemperedClassifier().fit, X, y)),
-            best_peer_time(partial(peer.fit, X, y)),
-            BiTemperedClassifier(1, 1).fit(X, y).objective_,
-            exact_objective(X, y, peer.coef_, peer.intercept_),
-        )
+PARTS = {
+    "tables": "Fit: standardised tables",
+    "raw": "Fit: raw columns",
+    "embeddings": "Fit: embeddings",
+    "text": "Fit: text",
+    "generated": "Fit: generated shapes, and hashed text",
+    "lasso, small": "Lasso: five small tables",
+    "lasso": "Lasso: other tables, and text",
+    "choosing": "Default fit, against our own fit at its C",
+    "default, tables": "Default fit, against tuning: tables",
+    "default, embeddings": "Default fit, against tuning: embeddings",
+    "search, tables": "Search, against tuning: tables",
+    "search, embeddings": "Search, against tuning: embeddings",
+    "audit, tables": "Finding labels, against cleanlab: tables",
+    "audit, embeddings": "Finding labels, against cleanlab: embeddings",
+    "corrected, tables": "Corrected fit, against cleanlab: tables",
+    "corrected, embeddings": "Corrected fit, against cleanlab: embeddings",
+    "jax fit": "Fit, against the authors' JAX loss",
+    "jax loss": "The loss alone, against the authors'",
+    "predict": "predict",
+    "predict_proba": "predict_proba",
+}
 
 
-def against_authors_fit(data_sets: Iterable[DataSet]) -> Iterator[Race]:
-    for name, X, y, *_ in data_sets:
-        ours, fit, found = BiTemperedClassifier(), authors_fit(X, y, T1, T2), []
-        yield Race(
-            name,
-            best_time(partial(ours.fit, X, y)),
-            best_time(lambda fit=fit, found=found: found.append(fit())),
-            ours.objective_,
-            exact_objective(X, y, *found[-1], T1, T2),
-        )
-
-
-def against_authors_loss(size: int, t1: float, t2: float) -> Iterator[Race]:
-    random = np.random.default_rng(0)
-    for k in 2, 10, 100, 1000:
-        rows = 3 * random.standard_normal((size // k, k))
-        arguments = rows, random.integers(k, size=len(rows)), t1, t2
-        yield Race(
-            f"{k} classes",
-            best_time(partial(bi_tempered_loss_and_gradient, *arguments)),
-            best_time(authors_loss(*arguments)),
-        )
-
-
-def predictions(methods: list[str], size: int) -> Iterator[Race]:
-    for k in 2, 10:
-        X, y = cases.generate(size, 30, k)
-        ours = BiTemperedClassifier().fit(X[:2000], y[:2000])
-        peer = LogisticRegression().fit(X[:2000], y[:2000])
-        for method in methods:
-            for rows in X[:1], X:
-                yield Race(
-                    f"{method}, {len(rows):,} rows, {k} classes",
-                    best_time(partial(getattr(ours, method), rows)),
-                    best_peer_time(partial(getattr(peer, method), rows)),
-                )
-
-
-def against_saga(data_sets: Iterable[DataSet]) -> Iterator[Race]:
-    for name, X, y, *_ in data_sets:
-        for share in 0.5, 1.0:
-            ours = BiTemperedClassifier(1, 1, l1_ratio=share)
-            peer = LogisticRegression(
-                solver="saga", l1_ratio=share, max_iter=1000, random_state=0
-            )
-            yield Race(
-                f"{name}, l1_ratio={share}",
-                best_time(partial(ours.fit, X, y)),
-                best_time(partial(peer.fit, X, y)),  # saga has one thread
-                ours.objective_,
-                exact_objective(X, y, peer.coef_, peer.intercept_, l1_ratio=share),
-            )
-
-
-def searches(
-    data_sets: Iterable[DataSet], ours: Any, peer: Callable[..., Any], share: float = 1
-) -> Iterator[Race]:
-    """Time a search on the robustness benchmark's rows; `share` scales our time."""
-    for data in data_sets:
-        part = split(data, seed=0)
-        X, y = spoil(part.X, part.y, "uniform20", seed=0)
-        seconds = best_time(partial(ours.fit, X, y))
-        yield Race(data.name, share * seconds, best_peer_time(partial(peer, X, y)))
-
-
-def races(sets: list[DataSet], quick: bool) -> dict[str, Iterator[Race]]:
-    dense = [data for data in sets if data.kind == "dense"]
+def groups(sets: list[DataSet], quick: bool, cache: Cache) -> dict[str, Iterator]:
+    tables = [data for data in sets if data.kind == "table"]
     # The slowest peers get the sets that they can finish in seconds.
-    small = [d for d in dense if d.X.size * (d.y.max() + 1) < (1e4 if quick else 2e6)]
-    text, size = cases.texts(sets, BOTH), 20_000 if quick else 1_000_000
-    search = BiTemperedClassifierCV()
-    grid = [{"t1": [t1], "t2": [t2], "C": search.Cs} for t1, t2 in search.temperatures]
-    birds = penguins()
-    two_species = DataSet("two classes", birds.X[:, [0, 2]], 1 * (birds.y == 2))
+    small = [d for d in tables if d.X.size * (d.y.max() + 1) < (1e4 if quick else 2e6)]
+    tables, size = small if quick else tables, 20_000 if quick else 1_000_000
+    text, embeddings, noisy = cases.texts(sets), cases.embeddings(sets), ("uniform20",)
+    parts = (split(data, seed=0) for data in tables)
+    short = (DataSet(p.name, *spoil(p.X, p.y, "uniform20", seed=0)) for p in parts)
+    wide = chain(cases.generated(quick), [cases.hashed(text[-1])])
+    others = chain(cases.whole(small[1::2], "table", noisy), text[1:4:2])
+    real = [data for data in embeddings if not data.name.endswith(cases.BOTH)]
     return {
-        "standardised": against_logistic(cases.scaled(dense, "dense", BOTH)),
-        "generated": against_logistic(cases.generated(quick)),
-        "raw": against_logistic(small),
-        "text": against_logistic(text),
-        "hashed": against_logistic(map(cases.hashed, text[::2])),
-        "penguins": against_logistic([birds, two_species]),
-        "jax_fit": against_authors_fit(cases.scaled(dense, "dense", ("uniform20",))),
-        "jax_loss": against_authors_loss(size, T1, T2),
-        "jax_loss_odd": against_authors_loss(size, 0.7, 1.37),
-        "predict": predictions(["predict", "decision_function"], size),
-        "predict_proba": predictions(["predict_proba"], size),
-        "saga": against_saga(cases.scaled(small[::2], "dense", ("uniform20",))),
-        "saga_text": against_saga(text[1::2]),
-        "grid_search": searches(
-            small, search, GridSearchCV(BiTemperedClassifier(), grid).fit
+        "tables": races.fits("tables", cases.whole(tables, "table", cases.BOTH), cache),
+        "raw": races.fits("raw", tables, cache),
+        "embeddings": races.fits("embeddings", embeddings, cache),
+        "text": races.fits("text", text, cache),
+        "generated": races.fits("generated", wide, cache),
+        "lasso": chain(
+            races.lassos("lasso, small", cases.whole(small[::2], "table", noisy)),
+            races.lassos("lasso", others),
         ),
-        "logistic_cv": searches(
-            small,
-            search,
-            partial(tuned_logistic, Cs=search.Cs),
-            share=1 / len(search.temperatures),
+        "searches": chain(
+            races.searches("tables", short, cache),
+            races.searches("embeddings", real, cache),
         ),
-        "cleanlab": searches(
-            small,
-            NoiseCorrectedClassifier(),
-            lambda X, y: cleanlab_fit(X, y, chosen_C(tuned_logistic(X, y))),
+        "predictions": races.predictions(size),
+        "jax": chain(
+            races.against_authors_fit(cases.whole(tables, "table", noisy)),
+            races.against_authors_loss(size),
         ),
     }
+
+
+def ratios_by_part(results: pd.DataFrame) -> dict[str, pd.Series]:
+    ratios = (results["peer_seconds"] / results["seconds"]).set_axis(results["case"])
+    found = {
+        title: ratios[results["part"].eq(p).to_numpy()] for p, title in PARTS.items()
+    }
+    return {title: of_part for title, of_part in found.items() if len(of_part)}
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    rows = {}
-    for part, table in results.groupby("part", sort=False):
-        ratios = (table["peer_seconds"] / table["seconds"]).set_axis(table["case"])
-        excess = (table["objective"] / table["peer_objective"] - 1).dropna()
-        rows[part] = {
-            "cases": len(table),
-            "times as fast": geometric_mean(ratios),
-            "best": ratios.max(),
-            "worst": ratios.min(),
-            "worst case": ratios.idxmin(),
-            "median excess objective": f"{excess.median():.0e}" if len(excess) else "",
+    rows = {
+        title: {
+            "Cases": len(ratios),
+            "Times as fast": geometric_mean(ratios),
+            "Worst": ratios.min(),
+            "Worst case": ratios.idxmin(),
         }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("part")
-
-
-def growth(size: int) -> pd.DataFrame:
-    """Measure whole fits: their time an iteration, and their memory on top of X."""
-
-    def text(n_terms: int) -> tuple[Any, np.ndarray]:
-        random = np.random.default_rng(0)
-        shape = size // 50, 5000
-        X = sparse.random(*shape, n_terms / 5000, "csr", random_state=random)
-        return X, (X @ random.normal(size=(5000, 5))).argmax(axis=1)
-
-    def dense(n_rows: int, k: int) -> tuple[Any, np.ndarray]:
-        X, y = cases.generate(n_rows, 60, k)
-        return X.astype(np.float32), y
-
-    inputs = {
-        f"{size // 10:,} × 60, 5 classes": partial(dense, size // 10, 5),
-        f"{size:,} × 60, 5 classes": partial(dense, size, 5),
-        f"{size // 10:,} × 60, 50 classes": partial(dense, size // 10, 50),
-        f"sparse, {size // 5:,} non-zeros": partial(text, 10),
-        f"sparse, {size * 2:,} non-zeros": partial(text, 100),
+        for title, ratios in ratios_by_part(results).items()
     }
-    rows = {}
-    for name, make in inputs.items():
-        (X, y), model = make(), BiTemperedClassifier()
-        seconds = best_time(partial(model.fit, X, y))
-        tracemalloc.start()
-        model.fit(X, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        size_of_X = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-        rows[name] = {
-            "seconds": seconds,
-            "ms an iteration": 1000 * seconds / model.n_iter_[0],
-            "MB of X": size_of_X / 1e6,
-            "MB on top": peak / 1e6,
-        }
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("What is timed")
+
+
+def draw(results: pd.DataFrame, path: Path) -> None:
+    parts = ratios_by_part(results[results["part"] != "choosing"])
+    figure = Figure(figsize=(8.5, 1.2 + 0.3 * len(parts)), layout="constrained")
+    ax = figure.subplots()
+    for row, ratios in enumerate(parts.values()):
+        ax.plot(
+            ratios, np.full(len(ratios), row), "o", color="#b3b3b3", ms=4, alpha=0.7
+        )
+        ax.plot(geometric_mean(ratios), row, "D", color="#c65ccc", ms=7)
+    ax.axvline(1, color="black", lw=1)
+    ax.set(xscale="log", xlabel="times as fast as the peer: each case, and their mean")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.set_yticks(range(len(parts)), list(parts))
+    ax.invert_yaxis()
+    ax.spines[["top", "right"]].set_visible(False)
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, dpi=120)
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = option_parser(__doc__)
     parser.add_argument(
-        "--only", nargs="+", help="the parts to run, such as raw growth"
+        "--only", nargs="+", help="the groups to run, such as raw growth"
     )
     options = parser.parse_args(arguments)
-    parts = races(load_all(options.data), options.quick)
-    wanted = options.only or [*parts, "growth"]
-    if unknown := set(wanted) - {*parts, "growth"}:
-        parser.error(f"unknown parts {unknown}; choose from {[*parts, 'growth']}")
+    offered = groups(load_all(options.data), options.quick, Cache(options.cache))
+    wanted = options.only or [*offered, "growth"]
+    if unknown := set(wanted) - {*offered, "growth"}:
+        parser.error(f"unknown groups {unknown}; choose from {[*offered, 'growth']}")
 
     print(machine())
+    options.out.mkdir(parents=True, exist_ok=True)
+    rows = []
     with warnings.catch_warnings(
         action="ignore"
-    ):  # the objectives show who stopped short
-        rows = [
-            {"part": part, **race._asdict()}
-            for part in wanted
-            if part in parts
-            for race in tqdm(parts[part], part, unit=" cases")
-        ]
+    ):  # the excesses show who stopped short
+        if "growth" in wanted:
+            table = growth(1_000 if options.quick else 10_000)
+            write_table(table, options.out / "growth.md", ".1f")
+        for race in chain.from_iterable(offered.get(name, ()) for name in wanted):
+            print(
+                f"{race.part}: {race.case}: {race.peer_seconds / race.seconds:.2f}",
+                flush=True,
+            )
+            rows.append(race)
+            pd.DataFrame(rows).to_csv(
+                options.out / "speed.csv", index=False, float_format="%.4g"
+            )
     if rows:
-        results = pd.DataFrame(rows)
-        write_table(results.set_index("part"), options.out / "speed_cases.md", ".6g")
-        write_table(summarise(results), options.out / "speed_summary.md")
-    if "growth" in wanted:
-        size = 20_000 if options.quick else 1_000_000
-        write_table(growth(size), options.out / "growth.md")
+        write_table(summarise(pd.DataFrame(rows)), options.out / "speed_summary.md")
+        draw(pd.DataFrame(rows), options.out / "images" / "speed.png")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from data_sets import DataSet, scaler_for
 from label_noise import spoil
 from scipy import sparse
 
+BOTH = "clean", "uniform20"
 # Rows, columns, classes, and how the columns are held.
 SHAPES = [
     (100, 2, 2, ""),
@@ -18,6 +19,7 @@ SHAPES = [
     (5_000, 2_000, 2, ""),
     (20_000, 500, 5, ""),
     (10_000, 30, 200, ""),
+    (10_000, 20, 1_000, ""),
     (300_000, 40, 10, "float32"),
     (2_000_000, 20, 2, ""),
 ]
@@ -38,7 +40,8 @@ def generate(n_rows: int, n_columns: int, n_classes: int) -> tuple[Any, np.ndarr
     X += random.standard_normal((n_rows, n_factors)) @ loadings
     X /= X.std(axis=0)
     scores = X @ random.standard_normal((n_columns, n_classes)) * (3 / n_columns**0.5)
-    return X, (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    labels = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    return X, np.unique(labels, return_inverse=True)[1]  # a class may have drawn no row
 
 
 def generated(quick: bool) -> Iterator[DataSet]:
@@ -48,16 +51,33 @@ def generated(quick: bool) -> Iterator[DataSet]:
         yield DataSet(name.strip(), HOLDERS[holder](X), y)
 
 
-def scaled(
-    sets: list[DataSet], kind: str, noises: tuple[str, ...]
-) -> Iterator[DataSet]:
+def whole(sets: list[DataSet], kind: str, noises: tuple[str, ...]) -> Iterator[DataSet]:
+    """Yield all the rows of the sets of one kind, scaled, under each noise."""
     for data in (data for data in sets if data.kind == kind):
-        X = scaler_for(data.X).fit_transform(data.X)
+        X = scaler_for(data).fit_transform(data.X)
         for noise in noises:
             yield DataSet(f"{data.name} {noise}", *spoil(X, data.y, noise, 0))
 
 
-def texts(sets: list[DataSet], noises: tuple[str, ...]) -> list[DataSet]:
+def really_noisy(sets: list[DataSet], is_text: bool) -> Iterator[DataSet]:
+    """Yield the wide sets that have real noise, under their noisy labels."""
+    for data in sets:
+        is_wanted = sparse.issparse(data.X) == is_text and data.X.shape[1] > 100
+        if data.kind == "real" and is_wanted and "worst" not in data.name:
+            X = scaler_for(data).fit_transform(data.X)
+            yield DataSet(data.name, X, data.y_noisy.astype(int))
+
+
+def embeddings(sets: list[DataSet]) -> list[DataSet]:
+    """Return the embeddings, or else generated ones."""
+    found = [*really_noisy(sets, False), *whole(sets, "embedding", BOTH)]
+    if not found:
+        X, y = generate(2000, 200, 5)
+        found = [DataSet("generated embeddings", np.float32(X / 200**0.5), y)]
+    return found
+
+
+def texts(sets: list[DataSet]) -> list[DataSet]:
     """Return the text sets with tf-idf weights, or else a generated one."""
     if not any(data.kind == "text" for data in sets):
         random = np.random.default_rng(0)
@@ -67,7 +87,7 @@ def texts(sets: list[DataSet], noises: tuple[str, ...]) -> list[DataSet]:
         positions = np.arange(words.size) // 30, words.ravel()
         counts = sparse.csr_matrix((np.ones(words.size), positions))
         sets = [DataSet("generated text", counts, y)]
-    return list(scaled(sets, "text", noises))
+    return [*whole(sets, "text", BOTH), *really_noisy(sets, True)]
 
 
 def hashed(data: DataSet) -> DataSet:

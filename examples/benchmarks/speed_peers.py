@@ -1,15 +1,69 @@
 """The peers of the speed benchmark, each at its best."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from reporting import best_time
+from peers import FOLDS, chosen_C, tuned_logistic
+from reporting import best_time, once
 from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from sk_bitempered.loss import bi_tempered_loss
+
+CONVERGED = 1.01  # of the lowest objective that any solver reaches
+_LARGEST_HESSIAN = 2_500  # parameters; beyond, newton-cholesky is hopeless
+_MOST_TUNING_ROWS, _MOST_TUNING_WORK = 100_000, 2e7
+
+
+class Peer(NamedTuple):
+    """LogisticRegression at its tuned C, by the solver and threads that are fastest."""
+
+    C: float
+    solver: str
+    threads: int | None
+
+    def fit(self, X: Any, y: np.ndarray) -> Any:
+        model = LogisticRegression(C=self.C, solver=self.solver, max_iter=2000)
+        return model.fit(X, y)
+
+    def time(self, work: Callable[[], Any]) -> float:
+        with threadpool_limits(self.threads):
+            return best_time(work)
+
+
+def _solvers(X: Any, y: np.ndarray) -> list[str]:
+    n_parameters = X.shape[1] * (1 if y.max() == 1 else y.max() + 1)
+    fits = n_parameters <= _LARGEST_HESSIAN
+    return ["lbfgs", "newton-cg", "newton-cholesky"][: 2 + fits]
+
+
+def tuned_C(X: Any, y: np.ndarray) -> float:
+    """Tune on the first 100,000 rows; for a large case, on one fold of the five."""
+    X, y, options = X[:_MOST_TUNING_ROWS], y[:_MOST_TUNING_ROWS], {}
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        if X.size * (y.max() + 1) > _MOST_TUNING_WORK:
+            options["cv"] = [next(FOLDS.split(X, y))]
+        if "newton-cholesky" in _solvers(X, y) and X.shape[1] < 200:
+            options["solver"] = "newton-cholesky"  # lbfgs crawls on raw columns
+        return chosen_C(tuned_logistic(X, y, **options))
+
+
+def fastest_peer(X: Any, y: np.ndarray, C: float) -> Peer:
+    """Try each solver on one thread, and on its default number."""
+    trials = {}
+    for peer in (Peer(C, solver, n) for solver in _solvers(X, y) for n in (1, None)):
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(peer.threads):
+            seconds, model = once(partial(peer.fit, X, y))
+            if seconds < 0.3:
+                seconds = best_time(partial(peer.fit, X, y))
+        trials[peer] = seconds, exact_objective(X, y, model.coef_, model.intercept_, C)
+    lowest = min(objective for _, objective in trials.values())
+    converged = [peer for peer in trials if trials[peer][1] <= CONVERGED * lowest]
+    return min(converged, key=trials.__getitem__)
 
 
 def best_peer_time(work: Callable[[], Any]) -> float:
@@ -24,17 +78,18 @@ def exact_objective(
     y: np.ndarray,
     coef: np.ndarray,
     intercept: np.ndarray,
+    C: float,
     t1: float = 1.0,
     t2: float = 1.0,
     l1_ratio: float = 0.0,
 ) -> float:
-    """Return the documented objective at C = 1, whoever found the coefficients."""
+    """Return the documented objective over C, whoever found the coefficients."""
     k, coef = y.max() + 1, coef.astype(float)
     scores = np.asarray(X @ coef.T) + intercept
     losses = bi_tempered_loss(scores.ravel() if k == 2 else scores, y, t1, t2)
     penalty = l1_ratio * k ** (t2 - 1) * np.abs(coef).sum()
     penalty += (1 - l1_ratio) * (coef**2).sum() / 2
-    return k ** (2 * t2 - t1 - 1) * losses.sum() + penalty
+    return k ** (2 * t2 - t1 - 1) * losses.sum() + penalty / C
 
 
 def _authors() -> tuple[Any, Callable[..., Any]]:
@@ -58,7 +113,7 @@ def authors_loss(
 
 
 def authors_fit(
-    X: np.ndarray, y: np.ndarray, t1: float, t2: float
+    X: np.ndarray, y: np.ndarray, C: float, t1: float, t2: float
 ) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
     """Return a compiled fit of our objective, by the authors' loss and L-BFGS-B."""
     jax, loss = _authors()
@@ -66,12 +121,12 @@ def authors_fit(
     shape = 1 if k == 2 else k, X.shape[1] + 1
 
     def mean_objective(flat: Any, X: Any, one_hot: Any) -> Any:
-        lines = flat.reshape(shape)
-        scores = X @ lines[:, :-1].T + lines[:, -1]
+        table = flat.reshape(shape)
+        scores = X @ table[:, :-1].T + table[:, -1]
         if k == 2:
             scores = jax.numpy.hstack([0 * scores, scores])
         total = k ** (2 * t2 - t1 - 1) * loss(scores, one_hot, t1, t2).sum()
-        return (total + (lines[:, :-1] ** 2).sum() / 2) / len(X)
+        return (total + (table[:, :-1] ** 2).sum() / 2 / C) / len(X)
 
     on_device = jax.device_put((X, np.eye(k)[y]))
     compiled = jax.jit(jax.value_and_grad(mean_objective))
@@ -85,7 +140,7 @@ def authors_fit(
     solve = partial(minimize, jac=True, method="L-BFGS-B", options={"gtol": 1e-4})
 
     def fit() -> tuple[np.ndarray, np.ndarray]:
-        lines = solve(evaluate, start).x.reshape(shape)
-        return lines[:, :-1], lines[:, -1]
+        table = solve(evaluate, start).x.reshape(shape)
+        return table[:, :-1], table[:, -1]
 
     return fit

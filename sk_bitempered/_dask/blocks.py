@@ -1,20 +1,20 @@
 """Cut Dask collections into checked blocks of whole rows, wherever they are."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import dask
 import numpy as np
+from dask.base import get_scheduler
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._containers import is_dask
-from .._inputs.features import check_features
-from .._inputs.weights import check_row_count, check_sample_weight
+from .._data import Sums, check_features, check_row_count, is_dask
+
+_FAN_IN = 16
 
 
 def feature_blocks(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[Delayed]:
@@ -26,56 +26,64 @@ def feature_blocks(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[Del
     else:
         header = np.empty((0, X.shape[1]))
     validate_data(estimator, header, reset=reset, skip_check_array=True)
-    return [delayed(_check_block)(block) for block in _row_blocks(X)]
+    return [delayed(_check_block)(block) for block in row_blocks(X)]
 
 
-def aligned_blocks(
-    values: Any, name: str, check: Callable[[Any], NDArray], lengths: list[int]
-) -> list[Any]:
-    """Check a value for each row, and cut the values to blocks of these lengths."""
-    edges = list(pairwise(np.cumsum([0, *lengths]).tolist()))
-    if not is_dask(values):
-        checked = check(values)
-        check_row_count(checked.shape, name, sum(lengths))
-        return [delayed(checked[start:stop]) for start, stop in edges]
+def row_blocks(collection: Any) -> list[Delayed]:
+    """Return the blocks of a collection, with the tasks that it shares with others.
 
-    blocks = keep([delayed(check)(block) for block in _row_blocks(values)])
-    offsets = np.cumsum([0, *dask.compute(*map(delayed(len), blocks))]).tolist()
-    check_row_count((offsets[-1],), name, sum(lengths))
+    Optimised apart, X and y of one frame would each get a shuffle of their own.
+    """
+    if not hasattr(collection, "rechunk"):
+        return list(collection.to_delayed(optimize_graph=False))
+    whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
+    blocks = collection.rechunk(whole_rows).to_delayed(optimize_graph=False)
+    return list(blocks.ravel())
+
+
+def checked_blocks(values: Any, check: Callable[[Any], NDArray]) -> list[Any]:
+    """Return checked blocks of a collection; a plain array is one block, checked now."""
+    if is_dask(values):
+        return [delayed(check)(block) for block in row_blocks(values)]
+    return [check(values)]
+
+
+def recut(blocks: list[Any], lengths: list[int], wanted: list[int], name: str) -> list:
+    """Cut blocks of these lengths into blocks of the `wanted` ones, which are not 0."""
+    check_row_count((sum(lengths),), name, sum(wanted))
+    offsets = np.cumsum([0, *lengths]).tolist()
 
     def gather(start: int, stop: int) -> Delayed:
         first = np.searchsorted(offsets, start, "right") - 1
         pieces = [
             blocks[i][max(start - offsets[i], 0) : stop - offsets[i]]
             for i in range(first, np.searchsorted(offsets, stop))
-            if offsets[i] < offsets[i + 1]
+            if lengths[i]
         ]
         return delayed(_join)(*pieces)
 
-    return [gather(start, stop) for start, stop in edges]
+    return [gather(*edges) for edges in pairwise(np.cumsum([0, *wanted]).tolist())]
 
 
-def weight_blocks(sample_weight: Any, lengths: list[int]) -> list[Any]:
-    """Return checked weights in blocks of these lengths; None where there are none."""
-    if sample_weight is None:
-        return [None] * len(lengths)
-    check: Callable[[Any], Any] = _check_weight_block
-    if not is_dask(sample_weight):
-        check = partial(check_sample_weight, n_rows=sum(lengths))
-    return aligned_blocks(sample_weight, "sample_weight", check, lengths)
-
-
-def keep(blocks: list[Delayed]) -> list[Delayed]:
+def keep(*blocks: Any) -> tuple[Any, ...]:
     """Keep blocks on a cluster's workers. Without one they must stay out of memory."""
-    has_cluster = dask.config.get("scheduler", None) == "dask.distributed"
-    return list(dask.persist(*blocks)) if has_cluster else blocks
+    owner = type(getattr(get_scheduler(), "__self__", None))
+    has_cluster = any(c.__module__.startswith("distributed") for c in owner.__mro__)
+    return dask.persist(*blocks) if has_cluster else blocks
 
 
-def _row_blocks(collection: Any) -> list[Delayed]:
-    if not hasattr(collection, "rechunk"):
-        return list(collection.to_delayed())
-    whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
-    return list(collection.rechunk(whole_rows).to_delayed().ravel())
+def sum_on_workers(parts: list[Delayed]) -> Sums:
+    """Add tuples up along a fixed tree, so that rounding never depends on timing."""
+    while len(parts) > 1:
+        parts = [
+            delayed(_add_up)(*parts[i : i + _FAN_IN])
+            for i in range(0, len(parts), _FAN_IN)
+        ]
+    return parts[0].compute()
+
+
+def _add_up(*parts: Sums) -> Sums:
+    return tuple(map(sum, zip(*filter(None, parts), strict=True)))
 
 
 def _join(*pieces: NDArray) -> NDArray:
@@ -85,8 +93,5 @@ def _join(*pieces: NDArray) -> NDArray:
 def _check_block(X: Any) -> Any:
     if X.shape[0] == 0:
         return np.empty(X.shape, np.float32)
-    return check_features(BaseEstimator(), X, reset=True)
-
-
-def _check_weight_block(weight: Any) -> NDArray | None:
-    return check_sample_weight(weight, len(weight))
+    checked = check_features(BaseEstimator(), X, reset=True)
+    return checked if hasattr(checked, "ndim") else checked[:]  # a frame is read once

@@ -4,17 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.delayed import delayed
 from numpy.typing import NDArray
-from sklearn.metrics import accuracy_score
 
-from .._inputs.labels import check_labels
-from .._solver.rows import Sums
-from .blocks import aligned_blocks, feature_blocks, keep, weight_blocks
-from .rows import sum_on_workers
+from .._data import Block, Labels, Sums, count_hits
+from .blocks import feature_blocks, sum_on_workers
+from .training_set import DaskSet
 
 
 def predict_lazily(estimator: Any, predict: Callable[[Any], NDArray], X: Any) -> Any:
@@ -31,19 +28,13 @@ def predict_lazily(estimator: Any, predict: Callable[[Any], NDArray], X: Any) ->
     return da.concatenate(parts, allow_unknown_chunksizes=True)
 
 
-def accuracy(predictions: Any, y: Any, sample_weight: Any) -> float:
-    """Compute the weighted share of lazy predictions that equal y."""
-    blocks = keep(list(predictions.to_delayed()))
-    lengths = dask.compute(*map(delayed(len), blocks))
-    filled = [length for length in lengths if length]
-    parts = map(
-        delayed(_count_hits),
-        [block for block, length in zip(blocks, lengths, strict=True) if length],
-        aligned_blocks(y, "y", check_labels, filled),
-        weight_blocks(sample_weight, filled),
-    )
-    hits, total = sum_on_workers(list(parts))
-    return hits / total
+def accuracy(
+    estimator: Any, class_indices: Callable[[Any], NDArray], *data: Any
+) -> Sums:
+    """Return `count_hits` of X, y and the weights."""
+    scored = DaskSet(estimator, *data, reset=False)
+    count = partial(_count_hits, class_indices, estimator.classes_, scored.classes)
+    return sum_on_workers(list(map(delayed(count, pure=False), scored.blocks)))
 
 
 def _predict_block(
@@ -52,8 +43,11 @@ def _predict_block(
     return predict(X).astype(dtype, copy=False)
 
 
-def _count_hits(predicted: NDArray, y: NDArray, weight: NDArray | None) -> Sums:
-    total = len(y) if weight is None else float(weight.sum())
-    if total == 0:
-        return 0.0, 0.0
-    return accuracy_score(y, predicted, normalize=False, sample_weight=weight), total
+def _count_hits(
+    class_indices: Callable[[Any], NDArray],
+    known: NDArray,
+    given: NDArray,
+    block: Block,
+) -> Sums:
+    X, y, weight = block
+    return count_hits(class_indices(X), known, Labels(y, given), weight)

@@ -2,60 +2,120 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
+import numpy as np
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
+from scipy import sparse
 
-from .._solver.rows import Block, LocalRows, Selection, Shape, Sums, View, add_up
-from .._threads import borrowed_cores
+from .._data import (
+    Block,
+    Conversion,
+    LocalRows,
+    Selection,
+    Shape,
+    Sums,
+    borrowed_cores,
+    probe_marks,
+)
+from .blocks import sum_on_workers
 
-_FAN_IN = 16
+Result = TypeVar("Result")
 
 
 class DaskRows:
-    """Blocks of X, each with its `Selection`. Only sums ever leave the workers."""
+    """Blocks of X, each with its `Selection`. Only summaries ever leave the workers."""
 
     def __init__(
-        self, features: list[Delayed], selections: list[Delayed], shape: Shape
+        self, blocks: list[Delayed], selections: list[Delayed], shape: Shape
     ) -> None:
-        self._features, self.shape = features, shape
+        self._blocks, self.shape = blocks, shape
         self._selections = dask.persist(*selections)
 
-    def sum(self, function: Callable[[Block], Sums], view: View) -> Sums:
-        """Add up, element by element, the tuples that `function` makes of blocks."""
-        task = delayed(partial(_sum_block, function, view, self.shape), pure=False)
-        return sum_on_workers(list(map(task, self._features, self._selections)))
+    def sum(
+        self, function: Callable[[Block], Sums], conversion: Conversion | None
+    ) -> Sums:
+        """Add up the tuples that `function` makes of blocks; with None, X is unread."""
+        return sum_on_workers(self._map(_sum_block, function, conversion))
 
     def sample(self, shares: NDArray) -> "DaskRows":
-        """Return the rows of `Selection.sample`."""
-        selections = [selection.sample(shares) for selection in self._selections]
-        return DaskRows(self._features, selections, self.shape.sample(shares))
-
-
-def sum_on_workers(parts: list[Delayed]) -> Sums:
-    """Add tuples up along a fixed tree, so that rounding never depends on timing."""
-    while len(parts) > 1:
-        parts = [
-            delayed(_add_up)(*parts[i : i + _FAN_IN])
-            for i in range(0, len(parts), _FAN_IN)
+        """Return the rows of `Selection.sample`: the same, however X is cut."""
+        lengths = dask.compute(*map(delayed(_length), self._selections))
+        seed, skipped = round(self.shape.n_rows), np.cumsum([0, *lengths]).tolist()
+        selections = [
+            selection.sample(shares, seed, before)
+            for selection, before in zip(self._selections, skipped, strict=False)
         ]
-    return parts[0].compute()
+        return DaskRows(self._blocks, selections, self.shape.sample(shares))
+
+    def reweighed(
+        self, function: Callable[[Block], NDArray], conversion: Conversion | None
+    ) -> "DaskRows":
+        """Return these rows with the weights that `function` makes of blocks."""
+        selections = self._map(_reweigh_block, function, conversion)
+        return DaskRows(self._blocks, selections, self.shape)
+
+    def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
+        """Return `function` of so many rows of X, evenly spaced by their weight."""
+        totals = dask.compute(*(s.total_weight for s in self._selections))
+        edges = np.cumsum([0, *totals])
+        marks = probe_marks(edges[-1], n_rows)
+        owners = edges.searchsorted(marks, "right") - 1
+        parts = [
+            delayed(_rows_at)(
+                self._blocks[i], self._selections[i], marks[owners == i] - edges[i]
+            )
+            for i in np.unique(owners)
+        ]
+        return delayed(partial(_of_parts, function), pure=False)(*parts).compute()
+
+    def _map(
+        self, work: Callable, function: Callable, conversion: Any
+    ) -> list[Delayed]:
+        task = delayed(partial(work, function, conversion, self.shape), pure=False)
+        blocks = [None] * len(self._blocks) if conversion is None else self._blocks
+        return list(map(task, blocks, self._selections))
 
 
-def _add_up(*parts: Sums) -> Sums:
-    return add_up(filter(None, parts)) if any(parts) else ()
+def _local(shape: Shape, block: Block | None, selection: Selection) -> LocalRows:
+    return LocalRows(block and block.X, selection, shape, streams=True)
 
 
 def _sum_block(
     function: Callable[[Block], Sums],
-    view: View,
+    conversion: Conversion | None,
     shape: Shape,
-    X: Any,
+    block: Block | None,
     selection: Selection,
 ) -> Sums:
     if len(selection.y) == 0:
         return ()
     with borrowed_cores():
-        return LocalRows(X, selection, shape, cache=False).sum(function, view)
+        return _local(shape, block, selection).sum(function, conversion)
+
+
+def _reweigh_block(
+    function: Callable[[Block], NDArray],
+    conversion: Conversion | None,
+    shape: Shape,
+    block: Block | None,
+    selection: Selection,
+) -> Selection:
+    if len(selection.y) == 0:
+        return selection
+    return _local(shape, block, selection).reweighed(function, conversion).selection
+
+
+def _length(selection: Selection) -> int:
+    return len(selection.y)
+
+
+def _rows_at(block: Block, selection: Selection, marks: NDArray) -> Any:
+    return block.X[selection.rows_at(marks)]
+
+
+def _of_parts(function: Callable[[Any], Result], *parts: Any) -> Result:
+    is_sparse = any(map(sparse.issparse, parts))
+    return function(sparse.vstack(parts, "csr") if is_sparse else np.vstack(parts))

@@ -1,5 +1,6 @@
 """One run of SciPy's L-BFGS-B, in the coordinates of one preconditioner."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,87 +8,88 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from .objective import Objective, Point
-from .preconditioner import ClassPreconditioner, Preconditioner
-from .variables import LassoVariables, SmoothVariables
+from .variables import Whitening
 
-_MANY_VARIABLES = 10_000  # from here on, L-BFGS-B's own work rivals an evaluation
-_LONG_MEMORY, SHORT_MEMORY = 20, 5
+_MANY_VARIABLES = 5_000  # from here on, L-BFGS-B's own work rivals an evaluation
+_LONG_MEMORY, _SHORT_MEMORY = 20, 4
+# A wild cell puts a narrow valley in the objective, which takes many trials to find.
+_MOST_TRIALS = 50
 
 
 class Run(NamedTuple):
-    """Where a run ended, and the norm of the whitened gradient there."""
+    """Where a run ended, and its gradient there as a multiple of what was asked."""
 
     point: Point
-    gradient_norm: float
+    excess: float
     n_iter: int
+    is_lost_in_rounding: bool = False  # neither value nor gradient fell
 
 
 class _Trial(NamedTuple):
     point: Point
     variables: NDArray
     gradient: NDArray
-    norm: float
+    excess: float
     change: float  # of the objective since the start of the run
 
 
 def run_lbfgs(
     objective: Objective,
-    preconditioner: Preconditioner,
+    whitening: Whitening,
     start: Point,
-    tol: float,
+    excess: Callable[[Point, float], float],
     max_iter: int,
 ) -> Run:
-    """Iterate until the whitened gradient's norm is at most `tol`, or `max_iter`."""
-    space: LassoVariables | SmoothVariables
-    if objective.lasso:
-        assert isinstance(preconditioner, ClassPreconditioner)
-        space = LassoVariables(preconditioner, start, objective.lasso)
-    else:
-        space = SmoothVariables(preconditioner, start)
-    if space.start_norm <= tol or max_iter <= 0:
-        return Run(start, space.start_norm, 0)
-
-    unit, n_iter = space.unit, 0
-    origin = np.zeros(len(space.start_gradient))
-    accepted = latest = _Trial(
-        start, origin, space.start_gradient, space.start_norm, 0.0
-    )
+    """Iterate until `excess(point, its whitened gradient's norm)` is at most 1."""
+    space = objective.penalty.variables(whitening, start.parameters, start.steepest)
+    gradient, norm = space.gradient(start.parameters, start.steepest)
+    origin, n_iter = np.zeros(len(gradient)), 0
+    accepted = latest = _Trial(start, origin, gradient, excess(start, norm), 0.0)
+    # L-BFGS-B's first step has length 1. In this unit, that is the Newton step.
+    unit = float(gradient.dot(gradient)) ** 0.5
+    if accepted.excess <= 1 or max_iter <= 0 or not unit > 1e-150:
+        return Run(start, accepted.excess, 0)
+    first_excess = accepted.excess
     rounding = objective.rounding * (objective.loss_scale + start.value)
 
     def value(variables: NDArray) -> float:
         nonlocal latest
         if latest.point is not start or variables.any():
-            point = objective.evaluate(space.parameters(variables))
-            gradient, norm = space.gradient(point)
-            change = objective.full_value(point) - objective.full_value(accepted.point)
+            point = objective.evaluate(space.parameters(unit * variables))
+            gradient, norm = space.gradient(point.parameters, point.steepest)
+            change = point.value - accepted.point.value
             # Near the optimum rounding swamps the change in value, and would end the
             # line search. The trapezoid rule on the gradients still resolves it.
             step = variables - accepted.variables
             estimate = unit * (step.dot(gradient) + step.dot(accepted.gradient)) / 2
             if abs(change - estimate) < rounding:
                 change = estimate
-            latest = _Trial(point, variables, gradient, norm, accepted.change + change)
+            change += accepted.change
+            latest = _Trial(point, variables, gradient, excess(point, norm), change)
         return latest.change / unit**2
 
-    def accept(_: NDArray) -> None:
+    def accept(variables: NDArray) -> None:
         nonlocal accepted, n_iter
         accepted, n_iter = latest, n_iter + 1
-        if accepted.norm <= tol:
+        parameters, _, steepest = accepted.point
+        if accepted.excess <= 1 or space.are_outdated(parameters, steepest, n_iter):
             raise StopIteration
 
-    memory = SHORT_MEMORY if origin.size > _MANY_VARIABLES else _LONG_MEMORY
+    memory = _SHORT_MEMORY if origin.size > _MANY_VARIABLES else _LONG_MEMORY
     minimize(
         value,
         origin,
         jac=lambda _: latest.gradient / unit,  # always asked for right after the value
         method="L-BFGS-B",
-        bounds=space.bounds,
         callback=accept,
         options={
             "maxiter": max_iter,
             "maxcor": min(memory, max_iter),
+            "maxls": _MOST_TRIALS,
             "ftol": 0,
             "gtol": 0,
         },
     )
-    return Run(accepted.point, accepted.norm, n_iter)
+    has_risen = accepted.excess >= first_excess / 2
+    is_lost = has_risen and -accepted.change < objective.rounding**1.5
+    return Run(accepted.point, accepted.excess, n_iter, is_lost)

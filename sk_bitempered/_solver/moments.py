@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .rows import Block, Rows, Sums, View
+from .._data import Block, Conversion, Rows, Sums, dense, row_blocks
+from .products import times_rows
 
-_LARGE_OFFSET = 4  # standard deviations
+# A mean this many standard deviations from zero costs float32 products a digit.
+_LARGE_OFFSET = 4
+# A variance below this share of the mean square is rounding error.
+_ROUNDING = 1e-10
 
 
 class Moments(NamedTuple):
@@ -19,26 +23,35 @@ class Moments(NamedTuple):
     first: NDArray  # (sets, features)
     second: NDArray  # (sets, features), or (sets, features, features)
 
-    @property
-    def is_matrix(self) -> bool:
-        """Whether the second moments cover all pairs of columns."""
-        return self.second.ndim == 3
-
     def times(self, factor: float | NDArray) -> "Moments":
         """Scale all the sets by one number, or by a number each."""
-        return Moments(*((part.T * factor).T.astype(float, order="C") for part in self))
+        factors = np.reshape(factor, (-1, 1))
+        spread = factors if self.second.ndim == 2 else factors[:, None]
+        return Moments(
+            self.mass * factors[:, 0], self.first * factors, self.second * spread
+        )
 
     def plus(self, other: "Moments") -> "Moments":
         """Pool two sets of rows."""
         return Moments(*map(np.add, self, other))
 
-    def as_matrix(self) -> "Moments":
-        """Fill in the pairs of columns, if they are missing, as uncorrelated."""
-        if self.is_matrix:
-            return self
-        second = self.first[:, :, None] * (self.first / self.mass[:, None])[:, None, :]
-        np.einsum("kii->ki", second)[...] = self.second
-        return self._replace(second=second)
+    def means(self, centred: bool) -> NDArray:
+        """Return what the columns are centred on: their means, or zeros."""
+        return self.first * (centred / self.mass[:, None])
+
+    def squares(self) -> NDArray:
+        """Return the second moments of each column alone."""
+        return self.second if self.second.ndim == 2 else self.second.diagonal(0, 1, 2)
+
+    def spreads(self, centred: bool) -> NDArray:
+        """Return the columns' sums of squares about `means`."""
+        return np.maximum(self.squares() - self.first * self.means(centred), 0)
+
+    def scatters(self, centred: bool) -> NDArray:
+        """Return the matrices of second moments about `means`, as a new array."""
+        scatters = self.first[:, :, None] * -self.means(centred)[:, None, :]
+        scatters += self.second
+        return scatters
 
     def bordered(self) -> NDArray:
         """Return the second moments of (x, 1), as one matrix a set."""
@@ -51,51 +64,62 @@ class Moments(NamedTuple):
 
 def diagonal_moments(X: Any, weights: NDArray) -> Moments:
     """Return the moments of each column alone; `weights` has shape (sets, rows)."""
-    return Moments(weights.sum(axis=1), weights @ X, weights @ (X * X))
+    return Moments(
+        weights.sum(axis=1), times_rows(weights, X), times_rows(weights, _squared(X))
+    )
+
+
+def _squared(X: Any) -> Any:
+    if not sparse.issparse(X):
+        return X * X
+    return X.power(2) if X.has_canonical_format else X * X
 
 
 def matrix_moments(X: Any, weights: NDArray, wanted: NDArray | None = None) -> Moments:
     """Return the moments of all pairs of columns, set by set, over `wanted` rows."""
     shape = len(weights), X.shape[1]
-    moments = Moments(np.empty(shape[0]), np.empty(shape), np.empty((*shape, shape[1])))
+    second = np.empty((*shape, shape[1]), X.dtype)
+    moments = Moments(np.empty(shape[0]), np.empty(shape), second)
     for i, weight in enumerate(weights):
-        rows = np.arange(len(weight)) if wanted is None else wanted[i].nonzero()[0]
-        root = np.sqrt(weight.take(rows))
+        rows = slice(None) if wanted is None else wanted[i].nonzero()[0]
+        root = np.sqrt(weight[rows])
         if sparse.issparse(X):
             scaled = sparse.diags_array(root) @ X[rows]
-            moments.second[i] = (scaled.T @ scaled).toarray()
         else:
-            scaled = X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
-            scaled *= root[:, None]
-            moments.second[i] = scaled.T @ scaled
+            scaled = X[rows] * root[:, None]
+        second[i] = dense(scaled.T @ scaled)
         moments.mass[i], moments.first[i] = root @ root, root @ scaled
     return moments
 
 
 def narrow_matrix_moments(X: Any, weights: NDArray) -> Moments:
     """Return `matrix_moments` in one product: faster for few columns and many sets."""
-    columns = X.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X.T)
-    order = np.arange(X.shape[1])
-    later, earlier = np.nonzero(order[:, None] >= order)
-    products = columns[later]
-    products *= columns[earlier]
-    second = np.empty((len(order), len(order), len(weights)))
-    second[later, earlier] = second[earlier, later] = products @ weights.T
-    return Moments(weights.sum(axis=1), weights @ X, second.T)
+    columns, d = np.ascontiguousarray(dense(X).T), X.shape[1]
+    later, earlier = np.nonzero(np.tri(d, dtype=bool))
+    lower = sum(
+        (columns[later, part] * columns[earlier, part]) @ weights[:, part].T
+        for part in row_blocks(X.shape[0], len(later))
+    )
+    second = np.empty((d, d, len(weights)))
+    second[later, earlier] = second[earlier, later] = lower
+    return Moments(weights.sum(axis=1), weights @ columns.T, second.T)
 
 
-def column_moments(rows: Rows, view: View, matrix: bool) -> tuple[Moments, float]:
-    """Return the columns' moments per unit of weight, and the total weight."""
+def column_moments(rows: Rows, conversion: Conversion, matrix: bool) -> Moments:
+    """Return the columns' moments per unit of weight."""
     with np.errstate(over="ignore", invalid="ignore"):  # the caller names the cause
-        sums = Moments(*rows.sum(partial(_block_moments, matrix), view))
-    total = float(sums.mass[0])
-    return sums.times(1 / total), total
+        sums = Moments(*rows.sum(partial(_block_moments, matrix), conversion))
+        return sums.times(1 / float(sums.mass[0]))
 
 
 def _block_moments(matrix: bool, block: Block) -> Sums:
     X, y, weight = block
-    weights = (np.ones(len(y), X.dtype) if weight is None else weight)[None]
     with np.errstate(over="ignore", invalid="ignore"):
+        if weight is None and isinstance(X, np.ndarray):  # needs no scaled copy of X
+            second = X.T @ X if matrix else np.einsum("ij,ij->j", X, X)
+            return np.full(1, len(y)), np.ones((1, len(y)), X.dtype) @ X, second[None]
+        weights = np.ones(len(y), X.dtype) if weight is None else weight
+        weights = weights.reshape(-1, len(y)).sum(axis=0, keepdims=True)
         return (matrix_moments if matrix else diagonal_moments)(X, weights)
 
 
@@ -110,9 +134,8 @@ def remove_offsets(rows: Rows, raw: Moments) -> tuple[NDArray | None, Moments]:
     if not is_offset.any():
         return None, raw
     shift = np.where(is_offset, mean, 0.0)
-    moments, _ = column_moments(rows, View(shift=shift), matrix=False)
-    residue, square = moments.first[0], moments.second[0]
-    is_constant = square - residue**2 <= 1e-10 * square
-    shift = shift + np.where(is_constant, residue, 0.0)
-    residue[is_constant] = square[is_constant] = 0
-    return shift, moments
+    moments = column_moments(rows, Conversion(shift=shift), matrix=False)
+    residue, square = moments.first, moments.second
+    is_constant = square - residue**2 <= _ROUNDING * square
+    kept = (np.where(is_constant, 0, moment) for moment in (residue, square))
+    return shift + (residue * is_constant)[0], Moments(moments.mass, *kept)

@@ -1,100 +1,99 @@
-"""The variables that L-BFGS-B moves: whitened steps away from a starting point.
+"""The variables that one run of L-BFGS-B moves: whitened steps away from its start."""
 
-L-BFGS-B's first step has length 1, so they are measured in a `unit` that makes it the
-Newton step.
-"""
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds
 
-from .objective import Point
-from .preconditioner import ClassPreconditioner, Preconditioner
-
+# Zeros enter a run in batches: at least so many, or twice the coefficients in use.
+# More would only lengthen L-BFGS-B's own work, as most of them return to zero.
 _FEWEST_NEWCOMERS = 200
+_SLIGHT_KINK = 0.03  # of the whitened gradient's norm
+# Iterations that a run goes on for, with a matrix and without, although its signs no
+# longer hold. A coefficient that is held at zero spoils a matrix's steps.
+_SHORT_RUN, _LONG_RUN = 3, 10
 
 
-class SmoothVariables:
-    """Without a lasso: every parameter, unbounded."""
+class Whitening(Protocol):
+    """A change of variables, under which the curvature is near the identity."""
 
-    bounds = None
+    has_matrix: bool
 
-    def __init__(self, preconditioner: Preconditioner, start: Point) -> None:
-        self._preconditioner, self._start = preconditioner, start.parameters
-        self.start_gradient, self.start_norm = self.gradient(start)
-        self.unit = self.start_norm
+    def step(self, whitened: NDArray) -> NDArray:
+        """Turn a step in whitened coordinates into a step of the parameters."""
+
+    def whiten(self, gradient: NDArray) -> NDArray:
+        """Turn a gradient into whitened coordinates: the transpose of `step`."""
+
+    def singly(self, gradient: NDArray) -> NDArray:
+        """Whiten each coefficient's gradient on its own, by the loss's curvature."""
+
+
+class Variables:
+    """Every parameter, free to move."""
+
+    def __init__(self, whitening: Whitening, start: NDArray) -> None:
+        self._whitening, self._start = whitening, start
 
     def parameters(self, variables: NDArray) -> NDArray:
         """Return the parameters that the variables stand for."""
-        whitened = self.unit * variables.reshape(self._start.shape)
-        return self._start + self._preconditioner.step(whitened)
+        return self._start + self._whitening.step(variables.reshape(self._start.shape))
 
-    def gradient(self, point: Point) -> tuple[NDArray, float]:
-        """Return the whitened gradient, and its norm."""
-        gradient = self._preconditioner.whiten(point.gradient).ravel()
+    def gradient(self, parameters: NDArray, steepest: NDArray) -> tuple[NDArray, float]:
+        """Return the variables' gradient, and the norm that `tol` bounds."""
+        gradient = self._whitening.whiten(steepest).ravel()
         return gradient, float(gradient.dot(gradient)) ** 0.5
 
+    def are_outdated(self, parameters: NDArray, steepest: NDArray, n_iter: int) -> bool:
+        """Tell whether a run should end here, for other variables."""
+        return False
 
-class LassoVariables:
-    """With a lasso: W = W⁺ - W⁻, of which a run moves the half that is in use.
 
-    Bounds stop each coefficient at zero, where the next run may take it on with the
-    other sign. Zeros that have no reason to move are left out, which keeps runs small.
+class SignedVariables(Variables):
+    """For a lasso: coefficients that keep their signs, so that the penalty is smooth.
+
+    One that reaches zero stays there, and the next run may take it on with either sign.
+    Zeros that have no reason to move are left out, which keeps runs small.
     """
 
     def __init__(
-        self, preconditioner: ClassPreconditioner, start: Point, lasso: float
+        self, whitening: Whitening, start: NDArray, steepest: NDArray, lasso: float
     ) -> None:
-        self._preconditioner, self._start = preconditioner, start.parameters
-        self._scale = np.ones(self._start.shape)
-        self._scale[:, :-1] = preconditioner.scale
-        self._penalty = lasso * self._scale
-        self._penalty[:, -1] = 0
-
-        smooth = preconditioner.whiten(start.gradient)
-        steepest = self._steepest(start.parameters, smooth)
-        self.start_norm = float(np.linalg.norm(steepest))
-        self._moving = self._choose(steepest)
-        at = self._start.take(self._moving)
-        self._signs = np.sign(np.where(at != 0, at, -steepest.take(self._moving)))
-        self._signs[self._penalty.take(self._moving) == 0] = 0
-        self.start_gradient, _ = self.gradient(start)
-        self.unit = float(np.linalg.norm(self.start_gradient)) or 1.0
-        self._zero_at = -at / (self.unit * self._scale.take(self._moving))
-        self.bounds = Bounds(
-            np.where(self._signs > 0, self._zero_at, -np.inf),
-            np.where(self._signs < 0, self._zero_at, np.inf),
-        )
+        super().__init__(whitening, start)
+        is_moving = start != 0
+        newcomers = np.flatnonzero(~is_moving & (steepest != 0))
+        room = max(_FEWEST_NEWCOMERS, 2 * np.count_nonzero(is_moving))
+        if len(newcomers) > room:
+            keenness = np.abs(whitening.singly(steepest).take(newcomers))
+            newcomers = newcomers[np.argpartition(-keenness, room)[:room]]
+        is_moving.put(newcomers, True)
+        is_moving[..., -1] = True
+        self._moving = np.flatnonzero(is_moving)
+        self._signs = np.sign(np.where(start != 0, start, -steepest * is_moving))
+        # Far from the optimum, a kink too slight to matter would only spoil the step.
+        kinks = whitening.singly(np.full(start.shape, lasso))
+        distance = np.linalg.norm(whitening.whiten(steepest))
+        self._has_kink = (kinks > _SLIGHT_KINK * distance) | ~is_moving
 
     def parameters(self, variables: NDArray) -> NDArray:
         """Return the parameters that the variables stand for, with exact zeros."""
         whitened = np.zeros(self._start.shape)
-        whitened.put(self._moving, self.unit * variables)
-        parameters = self._start + self._preconditioner.step(whitened)
-        # A step that ends on a bound can miss it by a rounding error.
-        room = self._signs * (variables - self._zero_at)
-        is_zero = (room <= 1e-14 * (1 + np.abs(self._zero_at))) & (self._signs != 0)
-        parameters.put(self._moving[is_zero], 0)
+        whitened.put(self._moving, variables)
+        parameters = super().parameters(whitened)
+        parameters[self._has_kink & (parameters * self._signs <= 0)] = 0
         return parameters
 
-    def gradient(self, point: Point) -> tuple[NDArray, float]:
-        """Return the variables' gradient, and the norm of the whole subgradient."""
-        smooth = self._preconditioner.whiten(point.gradient)
-        norm = float(np.linalg.norm(self._steepest(point.parameters, smooth)))
-        pull = self._signs * self._penalty.take(self._moving)
-        return smooth.take(self._moving) + pull, norm
+    def gradient(self, parameters: NDArray, steepest: NDArray) -> tuple[NDArray, float]:
+        """Return the variables' gradient, and the norm that `tol` bounds."""
+        is_held = self._has_kink & (parameters == 0) & (steepest * self._signs >= 0)
+        gradient = self._whitening.whiten(steepest * ~is_held).take(self._moving)
+        # The parabola that stands in for the kink must not hide a gradient.
+        plain = np.linalg.norm(self._whitening.singly(steepest)[..., :-1])
+        return gradient, float(max(np.linalg.norm(gradient), plain))
 
-    def _steepest(self, parameters: NDArray, smooth: NDArray) -> NDArray:
-        """Return the shortest subgradient, which is zero only at a solution."""
-        balancing = np.clip(-smooth, -self._penalty, self._penalty)
-        pulling = np.copysign(self._penalty, parameters)
-        return smooth + np.where(parameters == 0, balancing, pulling)
-
-    def _choose(self, steepest: NDArray) -> NDArray:
-        """Return the flat positions of what is in use, and of the keenest zeros."""
-        in_use = (self._start != 0) | (self._penalty == 0)
-        newcomers = np.flatnonzero(~in_use & (steepest != 0))
-        room = max(_FEWEST_NEWCOMERS, 2 * int(in_use.sum()))
-        keenest = np.argsort(-np.abs(steepest.take(newcomers)), kind="stable")[:room]
-        in_use.put(newcomers[keenest], True)
-        return np.flatnonzero(in_use)
+    def are_outdated(self, parameters: NDArray, steepest: NDArray, n_iter: int) -> bool:
+        """Tell whether a run should end here, for other variables."""
+        if n_iter < (_SHORT_RUN if self._whitening.has_matrix else _LONG_RUN):
+            return False
+        wanted = np.sign(np.where(parameters != 0, parameters, -steepest))
+        return bool((wanted != self._signs)[..., :-1].any())

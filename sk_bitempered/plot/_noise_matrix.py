@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._audit.issues import LabelIssues
+from ..audit import LabelIssues
 from ._common import axes_or_new, fitted_attribute, heat_map
 
 if TYPE_CHECKING:

@@ -1,0 +1,131 @@
+"""The cases of the robustness benchmark, and what the peers reach on them."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import peers
+from data_sets import DataSet, split
+from label_noise import KINDS, spoil
+from sklearn.metrics import average_precision_score, f1_score
+
+Figure = tuple[str, str, float]  # measure, method, value
+NOISES = {
+    "table": ("clean", *KINDS, "rare"),
+    "text": ("clean", *KINDS),
+    "embedding": ("clean", "uniform20"),
+    "real": ("clean", "real"),
+}
+REVIEWED_SHARE, N_ROUNDS = 0.05, 3
+
+
+class Case(NamedTuple):
+    """Rows to train on, with the labels as given and as they should be."""
+
+    kind: str
+    name: str
+    noise: str
+    seed: int
+    X: Any
+    given: np.ndarray
+    truth: np.ndarray
+    X_test: Any
+    y_test: np.ndarray
+    answers: np.ndarray | None
+
+    @property
+    def rounds(self) -> list[int]:
+        return [round(REVIEWED_SHARE * len(self.given) / N_ROUNDS)] * N_ROUNDS
+
+
+def list_cases(sets: list[DataSet], n_seeds: int) -> list[tuple[DataSet, str, int]]:
+    """List the cases. A set with test rows of its own is used whole, with one seed."""
+    return [
+        (data, noise, seed)
+        for seed in range(n_seeds)
+        for data in sets
+        for noise in NOISES[data.kind]
+        if seed == 0 or data.y_test is None
+    ]
+
+
+def make_case(data: DataSet, noise: str, seed: int) -> Case:
+    part = split(data, seed, np.inf if noise == "rare" else 2000)
+    X, truth = part.X, part.y
+    if noise == "rare":
+        is_kept = _thin(truth)
+        X, given, truth = X[is_kept], truth[is_kept], truth[is_kept]
+    elif noise == "real":
+        given = part.y_noisy
+    else:
+        X, given = spoil(X, truth, noise, seed)
+    test = part.X_test, part.y_test
+    return Case(data.kind, data.name, noise, seed, X, given, truth, *test, part.answers)
+
+
+def _thin(y: np.ndarray) -> np.ndarray:
+    """Thin every other class 20-fold, unless some are rare already."""
+    counts, is_kept = np.bincount(y), np.ones(len(y), bool)
+    if counts.max() < 8 * counts.min():
+        for label in range(1, len(counts), 2):
+            is_kept[np.flatnonzero(y == label)[max(counts[label] // 20, 2) :]] = False
+    return is_kept
+
+
+def model_figures(case: Case, method: str, model: Any) -> Iterator[Figure]:
+    """Score a fitted model on the clean test labels."""
+    y, is_hit = case.y_test, model.predict(case.X_test) == case.y_test
+    yield "accuracy", method, is_hit.mean()
+    if case.noise == "rare":
+        recalls = [is_hit[y == label].mean() for label in np.unique(y)]
+        yield "balanced accuracy", method, np.mean(recalls)
+    if case.noise == "clean":
+        own = model.predict_proba(case.X_test)[model.classes_ == y[:, None]]
+        yield "log loss", method, -np.log(np.maximum(own, 1e-15)).mean()
+
+
+def ranking_figures(case: Case, method: str, quality: np.ndarray) -> Iterator[Figure]:
+    if (is_wrong := case.given != case.truth).any():
+        yield "precision", method, average_precision_score(is_wrong, -quality)
+
+
+def flag_figures(case: Case, method: str, is_issue: np.ndarray) -> Iterator[Figure]:
+    yield "flagged", method, is_issue.mean()
+    if (is_wrong := case.given != case.truth).any():
+        yield "F1", method, f1_score(is_wrong, is_issue)
+    if case.noise == "rare":
+        counts = np.bincount(case.given)
+        is_rare = (counts < counts.max() / 8)[case.given]
+        yield "flagged in rare classes", method, is_issue[is_rare].mean()
+
+
+def peer_figures(case: Case) -> tuple[list[Figure], float]:
+    """Return the peers' figures, and the tuned C. Our code has no part in them."""
+    with warnings.catch_warnings(action="ignore"):
+        X, y = case.X, case.given
+        if case.noise == "clean" and case.kind != "table" and case.kind != "text":
+            tuned = peers.tuned_logistic(X, y)
+            figures = [*model_figures(case, "tuned", tuned)]
+        else:
+            tuned, *_ = cleaned = peers.cleanlab_fit(X, y)
+            figures = [*_cleanlab_figures(case, cleaned)]
+        figures += model_figures(case, "LogisticRegression", peers.plain_logistic(X, y))
+    return figures, peers.chosen_C(tuned)
+
+
+def _cleanlab_figures(case: Case, cleaned: peers.Cleaned) -> Iterator[Figure]:
+    X, y = case.X, case.given
+    yield from model_figures(case, "tuned", cleaned.tuned)
+    yield from model_figures(case, "cleanlab", cleaned.model)
+    judges = {"logistic": cleaned.probabilities}
+    if case.kind == "table":
+        judges["trees"] = peers.out_of_bag(X, y)
+    qualities, flags = peers.cleanlab_audits(y, judges)
+    for method, quality in qualities.items():
+        yield from ranking_figures(case, method, quality)
+    for method, is_issue in flags.items():
+        yield from flag_figures(case, method, is_issue)
+    if case.noise == "real":
+        model = peers.cleanlab_reviewed(X, y, case.truth, case.rounds, cleaned)
+        yield from model_figures(case, "cleanlab, reviewed", model)

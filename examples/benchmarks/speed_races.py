@@ -1,0 +1,158 @@
+"""Each of our interfaces, timed beside its peer."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import speed_cases as cases
+from data_sets import DataSet
+from peers import cleanlab_flags, out_of_fold, tuned_logistic
+from reporting import Cache, best_time, once
+from sklearn.linear_model import LogisticRegression
+from speed_peers import (
+    Peer,
+    authors_fit,
+    authors_loss,
+    best_peer_time,
+    exact_objective,
+    fastest_peer,
+    tuned_C,
+)
+
+from sk_bitempered import (
+    BiTemperedClassifier,
+    BiTemperedClassifierCV,
+    NoiseCorrectedClassifier,
+    find_label_issues,
+)
+from sk_bitempered.loss import bi_tempered_loss_and_gradient
+
+T1, T2 = BiTemperedClassifier().t1, BiTemperedClassifier().t2
+
+
+class Race(NamedTuple):
+    """Seconds, and how far above the best objective known each side stopped."""
+
+    part: str
+    case: str
+    seconds: float
+    peer_seconds: float
+    peer: str = ""
+    excess: float = np.nan
+    peer_excess: float = np.nan
+
+
+def _excesses(*objectives: float) -> list[float]:
+    return [objective / min(objectives) - 1 for objective in objectives]
+
+
+def _peer(cache: Cache, X: Any, y: np.ndarray) -> Peer:
+    return cache(fastest_peer, X, y, cache(tuned_C, X, y))
+
+
+def fits(part: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
+    """Time a fit at the chosen C, and then the default fit that chooses it."""
+    for name, X, y, *_ in sets:
+        peer, default = _peer(cache, X, y), BiTemperedClassifier()
+        choosing = best_time(partial(default.fit, X, y))
+        ours, theirs = BiTemperedClassifier(C=default.C_), []
+        seconds = best_time(partial(ours.fit, X, y))
+        peer_seconds = peer.time(
+            lambda X=X, y=y, t=theirs, p=peer: t.append(p.fit(X, y))
+        )
+        # Each side goes on from where it stopped, to see what it left undone.
+        stopped = ours.objective_
+        ours.set_params(warm_start=True, tol=1e-5, max_iter=50).fit(X, y)
+        logistic = BiTemperedClassifier(1, 1, C=peer.C).fit(X, y).objective_
+        reached = exact_objective(X, y, theirs[-1].coef_, theirs[-1].intercept_, peer.C)
+        excesses = (
+            _excesses(stopped, ours.objective_)[0],
+            _excesses(reached, logistic)[0],
+        )
+        yield Race(part, name, seconds, peer_seconds, peer.solver, *excesses)
+        yield Race("choosing", f"{part}: {name}", choosing, seconds, "a fit at that C")
+
+
+def lassos(part: str, sets: Iterable[DataSet]) -> Iterator[Race]:
+    for name, X, y, *_ in sets:
+        for share in 0.5, 1.0:
+            ours = BiTemperedClassifier(1, 1, C=1.0, l1_ratio=share)
+            peer = LogisticRegression(l1_ratio=share, max_iter=1000)
+            seconds = best_time(partial(ours.fit, X, y))
+            peer_seconds = best_peer_time(partial(peer.fit, X, y))
+            reached = exact_objective(
+                X, y, peer.coef_, peer.intercept_, 1, l1_ratio=share
+            )
+            case, excesses = (
+                f"{name}, l1_ratio={share}",
+                _excesses(ours.objective_, reached),
+            )
+            yield Race(part, case, seconds, peer_seconds, peer.solver_, *excesses)
+
+
+def searches(kind: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
+    """Time each estimator as a whole, against the steps that the peers take."""
+    for name, X, y, *_ in sets:
+        peer = _peer(cache, X, y)
+        tuning = peer.time(partial(tuned_logistic, X, y))
+        flags: list[np.ndarray] = []
+
+        def flag(X: Any = X, y: Any = y, C: float = peer.C, flags: Any = flags) -> None:
+            flags.append(cleanlab_flags(y, out_of_fold(X, y, C)))
+
+        finding = tuning + peer.time(flag)
+        kept = X[~flags[-1]], y[~flags[-1]]
+        cleaning = finding + peer.time(partial(tuned_logistic, *kept))
+        races: dict[str, tuple[Callable[..., Any], float]] = {
+            "default": (BiTemperedClassifier().fit, tuning),
+            "search": (BiTemperedClassifierCV().fit, tuning),
+            "audit": (find_label_issues, finding),
+            "corrected": (NoiseCorrectedClassifier().fit, cleaning),
+        }
+        for part, (ours, peer_seconds) in races.items():
+            yield Race(
+                f"{part}, {kind}", name, best_time(partial(ours, X, y)), peer_seconds
+            )
+
+
+def against_authors_fit(sets: Iterable[DataSet]) -> Iterator[Race]:
+    for name, X, y, *_ in sets:
+        ours = BiTemperedClassifier(C=(C := BiTemperedClassifier().fit(X, y).C_))
+        seconds = best_time(partial(ours.fit, X, y))
+        fit = authors_fit(X, y, C, T1, T2)
+        peer_seconds, found = once(fit)
+        peer_seconds = (
+            min(peer_seconds, best_time(fit)) if peer_seconds < 1 else peer_seconds
+        )
+        excesses = _excesses(ours.objective_, exact_objective(X, y, *found, C, T1, T2))
+        yield Race("jax fit", name, seconds, peer_seconds, "", *excesses)
+
+
+def against_authors_loss(size: int) -> Iterator[Race]:
+    random = np.random.default_rng(0)
+    for t1, t2 in (T1, T2), (0.7, 1.37):
+        for k in 2, 10, 100, 1000:
+            rows = 3 * random.standard_normal((size // k, k))
+            arguments = rows, random.integers(k, size=len(rows)), t1, t2
+            yield Race(
+                "jax loss",
+                f"{k} classes at ({t1}, {t2})",
+                best_time(partial(bi_tempered_loss_and_gradient, *arguments)),
+                best_time(authors_loss(*arguments)),
+            )
+
+
+def predictions(size: int) -> Iterator[Race]:
+    for k in 2, 10:
+        X, y = cases.generate(size, 30, k)
+        ours = BiTemperedClassifier().fit(X[:2000], y[:2000])
+        peer = LogisticRegression().fit(X[:2000], y[:2000])
+        for method in "predict", "predict_proba":
+            for rows in X[:1], X:
+                yield Race(
+                    method,
+                    f"{len(rows):,} rows, {k} classes",
+                    best_time(partial(getattr(ours, method), rows)),
+                    best_peer_time(partial(getattr(peer, method), rows)),
+                )

@@ -1,1 +1,0 @@
-"""From out-of-fold probabilities to a verdict on each label."""

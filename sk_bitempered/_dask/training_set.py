@@ -1,0 +1,135 @@
+"""Training data in Dask collections, checked and counted by reductions."""
+
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+from dask.delayed import Delayed, delayed
+from numpy.typing import NDArray
+
+from .._data import (
+    Block,
+    Selection,
+    Shape,
+    Tally,
+    check_classes,
+    check_sample_weight,
+    class_totals,
+    encode,
+    find_classes,
+    is_dask,
+    read_labels,
+    select,
+    tally,
+    unnamed_classes,
+)
+from .alignment import as_at_first, changed_error, fingerprint, hashes
+from .blocks import checked_blocks, feature_blocks, keep, recut, sum_on_workers
+from .rows import DaskRows
+
+
+class DaskSet:
+    """X as a Dask collection, with its labels and weights.
+
+    Each of `blocks` has its X, y and weights from one evaluation of their graph.
+    """
+
+    def __init__(
+        self, estimator: Any, X: Any, y: Any, sample_weight: Any, reset: bool = True
+    ) -> None:
+        features = feature_blocks(estimator, X, reset=reset)
+        labels = checked_blocks(y, _check_label_block)
+        weights = []
+        if is_dask(sample_weight) or np.ndim(sample_weight):
+            weights = checked_blocks(sample_weight, _check_weight_block)
+        features, labels, weights = keep(features, labels, weights)
+        facts, label_facts, weight_lengths = dask.compute(
+            [delayed(_describe)(block) for block in features],
+            [delayed(_describe_labels)(block) for block in labels],
+            [delayed(len)(block) for block in weights],
+        )
+        lengths, sizes, dtypes = zip(*facts, strict=True)
+        if not any(lengths):
+            raise ValueError("X has no rows.")
+        self._entries_per_row = sum(sizes) / sum(lengths)
+        self.n_features, self.dtype = estimator.n_features_in_, np.result_type(*dtypes)
+        label_lengths, widths, found = zip(*label_facts, strict=True)
+        if not widths[0]:
+            self.classes = find_classes(np.concatenate(found))
+        elif hasattr(y, "columns"):
+            self.classes = find_classes(np.fromiter(y.columns, object))
+        else:
+            self.classes = unnamed_classes(
+                widths[0], None if reset else estimator.classes_
+            )
+
+        filled = [length for length in lengths if length]
+        labels = recut(labels, list(label_lengths), filled, "y")
+        if weights:
+            weights = recut(weights, weight_lengths, filled, "sample_weight")
+        else:
+            weights = [delayed(check_sample_weight)(sample_weight, n) for n in filled]
+        features = [block for block, n in zip(features, lengths, strict=True) if n]
+        join = delayed(partial(_join, self.classes), pure=False)
+        self.blocks = self._hold(list(map(join, features, labels, weights)))
+
+    def tally(self) -> Tally:
+        """Count the rows and weights of each class."""
+        count = delayed(partial(_tally, len(self.classes)), pure=False)
+        counts, totals, sizes = sum_on_workers(list(map(count, self.blocks)))
+        check_classes(self.classes, sizes)
+        return Tally(counts, totals)
+
+    def rows(self, factors: NDArray, counts: NDArray) -> tuple[DaskRows, None]:
+        """Return the rows that `select` picks, with all their columns."""
+        selections = [delayed(_select)(block, factors) for block in self.blocks]
+        shape = Shape(counts, self.n_features, self._entries_per_row)
+        return DaskRows(self.blocks, selections, shape), None
+
+    @staticmethod
+    def _hold(blocks: list[Delayed]) -> list[Delayed]:
+        """Return blocks that are, on every pass, what they are on this one."""
+        prints, firsts = dask.persist(
+            list(map(delayed(fingerprint), blocks)), list(map(delayed(_hashes), blocks))
+        )
+        (prints,) = dask.compute(prints)
+        return keep(list(map(delayed(as_at_first), blocks, prints, firsts)))[0]
+
+
+def _describe(X: Any) -> tuple[int, int, np.dtype]:
+    return X.shape[0], X.size, X.dtype
+
+
+def _describe_labels(y: NDArray) -> tuple[int, int, NDArray | None]:
+    """Return the rows; and the columns of probabilities, or else the classes."""
+    return (len(y), 0, find_classes(y)) if y.ndim == 1 else (*y.shape, None)
+
+
+def _check_label_block(y: Any) -> NDArray:
+    return read_labels(y)[0]
+
+
+def _check_weight_block(weight: Any) -> Any:
+    return check_sample_weight(weight, len(weight))
+
+
+def _join(classes: NDArray, X: Any, y: NDArray, weight: NDArray | None) -> Block:
+    if y.ndim == 1 and not set(find_classes(y).tolist()) <= set(classes.tolist()):
+        raise changed_error()
+    return Block(X, encode(y, classes), weight)
+
+
+def _hashes(block: Block) -> NDArray:
+    if not fingerprint(block):
+        raise changed_error()
+    return hashes(block)
+
+
+def _tally(n_classes: int, block: Block) -> tuple[NDArray, ...]:
+    sizes = class_totals(block.y, None, n_classes)
+    return *tally(block.y, block.weight, n_classes), sizes
+
+
+def _select(block: Block, factors: NDArray) -> Selection:
+    return select(block.y, block.weight, factors)

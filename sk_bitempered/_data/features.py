@@ -1,0 +1,109 @@
+"""Check X. Large arrays and frames stay as they are, and are read block by block."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import assert_all_finite, check_array
+from sklearn.utils.validation import validate_data
+
+from .blocks import ENTRIES_PER_BLOCK, row_blocks
+from .containers import as_frame, check_container
+
+_FLOATS = [np.float64, np.float32]
+_WAY_OUT = (
+    "Put a step that makes numbers in front, such as TfidfVectorizer, OneHotEncoder or "
+    "SimpleImputer in a Pipeline. For find_label_issues, pass that as `estimator`."
+)
+
+
+class FrameReader:
+    """A data frame of any library, which gives its rows as an array when asked."""
+
+    def __init__(self, frame: nw.DataFrame) -> None:
+        self._frame, self.shape = frame, frame.shape
+        self.size, self.dtype = self.shape[0] * self.shape[1], self[:1].dtype
+
+    def __getitem__(self, rows: slice | NDArray) -> NDArray:
+        """Convert these rows."""
+        return _as_numbers(self._frame[rows].to_native())
+
+
+def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
+    """Return a finite array, sparse matrix or `FrameReader`.
+
+    With `reset` the columns are recorded on the estimator; else they must match.
+    """
+    check_container(X, "X")
+    if (frame := as_frame(X)) is not None:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return _check_frame(frame)
+    dtype: Any = _FLOATS
+    if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        raise TypeError("X holds dates or durations; make numbers of them.")
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.itemsize <= 8:
+        dtype = None  # blocks are converted as they are read
+    try:
+        return validate_data(
+            estimator, X, reset=reset, accept_sparse=["csr"], dtype=dtype
+        )
+    except ValueError as error:
+        if "string to float" not in str(error):
+            raise
+        raise ValueError(f"X holds text. {_WAY_OUT} ({error})") from error
+
+
+def _check_frame(frame: nw.DataFrame) -> NDArray | FrameReader:
+    schema = frame.schema.items()
+    if names := [name for name, dtype in schema if dtype.is_temporal()]:
+        # Their unit is arbitrary, and a missing date looks like a number.
+        raise TypeError(
+            f"Columns {names} of X hold dates or durations; make numbers of them."
+        )
+    n_rows, n_columns = frame.shape
+    try:
+        if n_rows * n_columns <= 4 * ENTRIES_PER_BLOCK:  # small enough to copy
+            X = _as_numbers(frame.to_native())
+        else:
+            X = FrameReader(frame)
+        for rows in row_blocks(n_rows, 1, n_columns):
+            assert_all_finite(X[rows], input_name="X")
+    except (TypeError, ValueError) as error:
+        _name_bad_columns(frame, error)
+        raise
+    return X
+
+
+def _as_numbers(frame: Any) -> NDArray:
+    return check_array(frame, dtype=_FLOATS, ensure_all_finite=False, input_name="X")
+
+
+def _name_bad_columns(frame: nw.DataFrame, cause: Exception) -> None:
+    """Raise an error that names the columns at fault, if there are any."""
+    faults: dict[str, list[Any]] = {}
+    for column in frame.iter_columns() if len(frame) else ():
+        try:
+            values = np.asarray(column.drop_nulls().to_numpy(), float)
+        except (TypeError, ValueError):
+            fault = "text or other things that are not numbers"
+        else:
+            is_missing = len(values) < len(column) or np.isnan(values).any()
+            fault = "NaN" if is_missing else "infinity" * bool(np.isinf(values).any())
+        if fault:
+            faults.setdefault(fault, []).append(column.name)
+    if faults:
+        found = (f"Columns {names} of X hold {what}." for what, names in faults.items())
+        raise ValueError(f"{' '.join(found)} {_WAY_OUT}") from cause
+
+
+def entries_per_row(X: Any) -> float:
+    """Return how many numbers a row of a checked X stores, on average."""
+    return X.size / max(X.shape[0], 1)
+
+
+def dense(X: Any) -> NDArray:
+    """Return a small part of X as an array."""
+    return X.toarray() if sparse.issparse(X) else X

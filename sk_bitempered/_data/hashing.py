@@ -1,0 +1,35 @@
+"""Hash rows by their values, however they are stored."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .blocks import map_row_blocks
+from .features import entries_per_row
+
+
+def row_hashes(X: Any) -> NDArray:
+    """Return a 64-bit number for each row of a checked X; equal rows get equal ones."""
+    odd = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | 1
+
+    def of_block(part: slice) -> NDArray:
+        block = X[part]
+        if not sparse.issparse(block):
+            return np.einsum("ij,j->i", _bits(block), odd)
+        terms = np.append(np.uint64(0), _bits(block.data) * odd.take(block.indices))
+        return np.diff(terms.cumsum().take(block.indptr))
+
+    return np.concatenate(
+        map_row_blocks(of_block, X.shape[0], 8, 8 * entries_per_row(X))
+    )
+
+
+def _bits(values: NDArray) -> NDArray:
+    """Return the bits of floats, with the high ones stirred into the low; 0 stays 0."""
+    bits = np.add(values, 0.0, dtype=float).view(np.uint64)  # -0.0 + 0.0 is 0.0
+    bits ^= bits >> np.uint64(32)
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    bits ^= bits >> np.uint64(29)
+    return bits

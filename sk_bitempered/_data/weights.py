@@ -1,0 +1,58 @@
+"""Check the weights of rows and of classes."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .containers import check_container, check_row_count
+from .scalars import check_number
+
+
+def check_sample_weight(sample_weight: Any, n_rows: int) -> NDArray | None:
+    """Return finite, non-negative floats. They may be the caller's: never write."""
+    if sample_weight is None:
+        return None
+    check_container(sample_weight, "sample_weight")
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    try:
+        weight = np.asarray(sample_weight).astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers ({error}).") from error
+    check_row_count(weight.shape, "sample_weight", n_rows)
+    if not np.isfinite(weight).all():
+        raise ValueError("sample_weight contains NaN or infinity.")
+    if (weight < 0).any():
+        raise ValueError("sample_weight contains negative values.")
+    return weight
+
+
+def class_factors(class_weight: Any, classes: NDArray, totals: NDArray) -> NDArray:
+    """Return the factor on each class's weights; `totals` are its sample weights."""
+    has_weight = totals > 0
+    if class_weight is None:
+        return has_weight.astype(float)
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        even_share = totals.sum() / max(has_weight.sum(), 1)
+        return np.divide(even_share, totals, np.zeros(len(totals)), where=has_weight)
+    if not isinstance(class_weight, Mapping):
+        raise (ValueError if isinstance(class_weight, str) else TypeError)(
+            f"class_weight must be None, 'balanced' or a dict, got {class_weight!r}."
+        )
+    labels = classes.tolist()
+    unknown = [key for key in class_weight if key not in labels]
+    # A spare key cannot be a slip for a class that has a key of its own.
+    if unknown and not all(label in class_weight for label in labels):
+        raise ValueError(
+            f"class_weight has the keys {unknown}, which are not among the classes of "
+            f"y: {classes}. If those classes are merely absent, as from a fold, give "
+            "the other classes their weights too."
+        )
+    factors = [
+        check_number(class_weight.get(label, 1), f"class_weight[{label!r}]", 0)
+        for label in labels
+    ]
+    return has_weight * np.array(factors)

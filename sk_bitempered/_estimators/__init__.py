@@ -1,1 +1,0 @@
-"""The scikit-learn face: one estimator a file, and what they share."""

@@ -1,1 +1,0 @@
-"""Checks of what users bring: features, labels, weights and parameters."""

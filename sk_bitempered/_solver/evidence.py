@@ -1,0 +1,171 @@
+"""Choose C from the data, by MacKay's fixed point of the evidence.
+
+C is the prior variance of a coefficient: the squared length of the fitted ones, over the
+number γ that the data determine. The loss is no log-likelihood, so that is divided by
+its dispersion φ, the variance of its gradient over its curvature. docs/maths.md has more.
+"""
+
+from math import exp, log, log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import Block, Sums
+from ..loss.core import Loss
+from .descent import Descent
+from .objective import Objective
+from .penalty import Ridge
+from .problem import Problem
+from .settings import Settings
+from .spectrum import spectrum
+
+# C times the summed variance of the columns: typical of embeddings and of text.
+_USUAL = 1.5
+# A fit flatters its own rows: on noisy data their gradients have about this share of the
+# variance that the model expects. Less speaks for clean labels and a weaker penalty.
+_USUAL_SCATTER = 0.75
+_SCATTER_POWER = 0.8
+# Else a model that memorises its rows would ask for ever less penalty.
+_LEAST_SCATTER = 0.25
+_FAR_NARROWER = 100  # in variance: the usual C leaves such a column next to no say
+
+_SETTLED, _LONGEST_STEP = 0.2, 3.0  # in log C; accuracy is flat over a factor of 2
+_RUNGS = 4  # to a factor of 2
+_MOST_ROUNDS, _ROUND_LENGTH = 12, 10
+_ROUND_TOL = 0.1  # of the penalty's pull, which leaves the coefficients' length to 10%
+
+
+def choose_C(
+    descent: Descent, settings: Settings, start: NDArray | None, guess: float | None
+) -> tuple[float, NDArray]:
+    """Return the C of a ridge penalty, and a rough fit near it.
+
+    The `guess` of a warm `start` is checked first, and kept if it is still right.
+    """
+    problem, max_iter = descent.problem, settings.max_iter // 2
+    rows = problem.fewest_rows
+    # Weights count as repeats, but a row with any weight is one row of evidence.
+    n_rows = max(problem.user_weight, problem.rows.shape.n_rows)
+    scale = n_rows / problem.user_weight
+
+    def objective_at(C: float) -> Objective:
+        return problem.objective(settings.loss, Ridge(1 / (C * n_rows)), rows, True)
+
+    variance = problem.variances.sum()
+    if not variance > 1e-290:
+        return 1.0, problem.frequencies()
+    usual = _USUAL / variance
+    eigenvalues = spectrum(problem, objective_at(usual).conversion)
+    if guess is None:
+        C = usual * _head_start(problem, eigenvalues, n_rows)
+    else:
+        C = guess / scale
+    if start is None:
+        start = descent.logistic_start(objective_at(C), max_iter)
+
+    determined, previous = float(min(start.size, n_rows / 10)), None
+    for _ in range(_MOST_ROUNDS):
+        objective = objective_at(C)
+        tol = _ROUND_TOL * (determined / n_rows) ** 0.5
+        limit = min(descent.n_iter + _ROUND_LENGTH, max_iter)
+        start = descent.descend(objective, start, tol, limit).point.parameters
+        mass, dispersion = _mass_and_dispersion(objective, start)
+        determined = _determined(mass * (n_rows * C), eigenvalues) * dispersion
+        # One coefficient of the usual size keeps a few rows from deciding on no model.
+        wanted = (float(np.square(start[..., :-1]).sum()) + usual) / (determined + 1)
+        gap = log(wanted / C)
+        step = _secant_step(gap, previous)
+        if abs(step) < 2 * _SETTLED and previous is None and guess is not None:
+            return guess, start
+        C, previous = C * exp(step), (step, gap)
+        if abs(step) < _SETTLED:
+            break
+    # On a ladder, C is the same however the rows were stored, cut or rounded.
+    return scale * usual * 2 ** (round(_RUNGS * log2(C / usual)) / _RUNGS), start
+
+
+def with_lasso(problem: Problem, C: float, l1_ratio: float) -> tuple[float, float]:
+    """Return the C and the l1_ratio that hold coefficients to the size that C does.
+
+    A lasso and a ridge scale differently with X. So `l1_ratio` is taken as their mix on
+    columns of unit variance on average, and is turned into X's units.
+    """
+    rows_per_weight = max(problem.rows.shape.n_rows / problem.user_weight, 1)
+    used = problem.variances[problem.variances > 0]
+    unit = float(np.exp(np.log(used).mean() / 2)) if len(used) else 1.0
+    deviation = unit * (C / rows_per_weight) ** 0.5
+    # The penalty's mean pull on such coefficients, were they Laplace's, must be 1.
+    standard = l1_ratio * deviation / 2**0.5 + (1 - l1_ratio) * deviation**2
+    lasso, ridge = l1_ratio * unit, (1 - l1_ratio) * unit**2
+    return rows_per_weight * standard / (lasso + ridge), lasso / (lasso + ridge)
+
+
+def _secant_step(gap: float, previous: tuple[float, float] | None) -> float:
+    """Return the step in log C that should close a gap to the C that is wanted."""
+    slope = 0.6  # the usual one
+    if previous is not None:
+        step, earlier_gap = previous
+        slope = min(max((earlier_gap - gap) / step, 0.3), 1.5)
+    return min(max(gap / slope, -_LONGEST_STEP), _LONGEST_STEP)
+
+
+def _determined(weights: NDArray, eigenvalues: NDArray) -> float:
+    """Return γ; a class's curvature, over the penalty's, is its weight times each."""
+    ratios = weights[:, None] * eigenvalues
+    k = len(weights)
+    return float((ratios / (1 + ratios)).sum()) * (1 if k == 1 else (k - 1) / k)
+
+
+def _mass_and_dispersion(
+    objective: Objective, parameters: NDArray
+) -> tuple[NDArray, float]:
+    """Return each score's mean curvature, and φ."""
+    mass, expected, observed = objective.sum(_block_scatter, parameters)
+    tiny = 1e-30 * objective.total_weight
+    scatter = max(observed / (expected + tiny), _LEAST_SCATTER)
+    dispersion = objective.loss_scale * (expected + tiny) / (mass.sum() + tiny)
+    dispersion *= (scatter / _USUAL_SCATTER) ** _SCATTER_POWER
+    mass = mass[-len(parameters) :] / objective.total_weight
+    return mass * (objective.loss_scale * objective.unit**2), float(dispersion)
+
+
+def _block_scatter(loss: Loss, activations: NDArray, block: Block) -> Sums:
+    weight = block.weight
+    if weight is None:
+        weight = np.ones(len(block.y), activations.dtype)
+    parts = loss.curvature_and_scatter(activations, block.y.T)
+    return tuple(
+        (part.astype(weight.dtype, copy=False) @ weight).astype(float) for part in parts
+    )
+
+
+def _head_start(problem: Problem, eigenvalues: NDArray, n_rows: float) -> float:
+    """Return a factor on the usual C, for X in which a few wide columns set its scale.
+
+    From a C that suits only those, the narrow ones would never be heard.
+    """
+    variances = problem.variances
+    real = eigenvalues[eigenvalues > 1e-12 * eigenvalues[0]]
+    factor = 1.0
+    if len(real):
+        factor = max(real.mean() / real[len(real) // 2] / _FAR_NARROWER, 1)
+    is_narrow = (variances < variances.mean() / _FAR_NARROWER) & (variances > 1e-290)
+    if not is_narrow.any():
+        return factor
+
+    # Weigh what the narrow columns say of the labels against the cost of hearing them.
+    objective = problem.objective(Loss(1, 1), Ridge(0), problem.fewest_rows, False)
+    slopes = objective.evaluate(problem.frequencies()).steepest[:, 0]
+    means = problem.moments.means(problem.fit_intercept)
+    slopes = (slopes[:, :-1] - slopes[:, -1:] * means)[:, is_narrow]
+    mass = (problem.priors * (1 - problem.priors))[: len(slopes), None]
+    chi2 = (slopes**2 / mass).sum(axis=0) / variances[is_narrow]
+    chi2 *= objective.rows.shape.n_rows
+    widest_gap = np.log10(variances.mean()) - np.log10(variances[is_narrow].min())
+    factors = factor * 100.0 ** np.arange(min(widest_gap, 100) // 2 + 2)
+    ratios = (
+        factors[:, None] * variances * (_USUAL * n_rows * mass.mean() / variances.sum())
+    )
+    gains = (ratios / (1 + ratios))[:, is_narrow] @ chi2
+    costs = len(slopes) * np.log1p(ratios).sum(axis=1)
+    return float(factors[np.argmax(gains - costs)])

@@ -1,0 +1,102 @@
+"""The penalties. All that sets a lasso apart from a ridge is here and in variables.py.
+
+Parameters have the shape (scores, models, features + 1), with the intercept last.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .variables import SignedVariables, Variables, Whitening
+
+_FROZEN = 1e12  # times the loss's curvature: such a coefficient does not move
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """The penalty ridge · ½‖θ‖², on all but the intercepts."""
+
+    ridge: float
+    lasso: float = 0.0
+
+    # Moving all the classes together changes no probability. In these columns of the
+    # parameters the penalty does not gain by it either, so they are kept summing to 0.
+    centred: ClassVar[slice] = slice(None)
+    curves_evenly: ClassVar[bool] = True
+
+    def value(self, parameters: NDArray) -> float:
+        """Return the penalty."""
+        coef = parameters[..., :-1]
+        return self.ridge / 2 * float(np.vecdot(coef, coef).sum())
+
+    def add_slope(self, parameters: NDArray, gradient: NDArray) -> None:
+        """Add the gradient of the smooth part to `gradient`."""
+        gradient[..., :-1] += self.ridge * parameters[..., :-1]
+
+    def steepest(self, parameters: NDArray, gradient: NDArray) -> NDArray:
+        """Return the shortest subgradient, given the gradient of the smooth parts."""
+        return gradient
+
+    def curvature(
+        self, parameters: NDArray, steepest: NDArray, of_loss: NDArray
+    ) -> float | NDArray:
+        """Return what the penalty adds to the curvature of each coefficient."""
+        return self.ridge
+
+    def variables(
+        self, whitening: Whitening, start: NDArray, steepest: NDArray
+    ) -> Variables:
+        """Return what a run of L-BFGS-B moves."""
+        return Variables(whitening, start)
+
+    def centre(self, parameters: NDArray) -> NDArray:
+        """Return the same probabilities, with the classes summing to 0 where free."""
+        if len(parameters) == 1:
+            return parameters
+        means = np.zeros(parameters.shape[1:])
+        means[..., self.centred] = np.add.reduce(parameters[..., self.centred])
+        return parameters - means / len(parameters)
+
+
+@dataclass(frozen=True)
+class ElasticNet(Ridge):
+    """The ridge penalty, plus lasso · ‖θ‖₁."""
+
+    centred: ClassVar[slice] = slice(-1, None)
+    curves_evenly: ClassVar[bool] = False
+
+    def value(self, parameters: NDArray) -> float:
+        """Return the penalty."""
+        size = float(np.abs(parameters[..., :-1]).sum())
+        return super().value(parameters) + self.lasso * size
+
+    def steepest(self, parameters: NDArray, gradient: NDArray) -> NDArray:
+        """Return the shortest subgradient, given the gradient of the smooth parts."""
+        balancing = np.clip(-gradient, -self.lasso, self.lasso)
+        pull = np.where(parameters == 0, balancing, np.copysign(self.lasso, parameters))
+        pull[..., -1] = 0
+        return gradient + pull
+
+    def curvature(
+        self, parameters: NDArray, steepest: NDArray, of_loss: NDArray
+    ) -> float | NDArray:
+        """Stand in for the kink by a parabola, as wide as each coefficient may move."""
+        smooth = of_loss + self.ridge + np.finfo(float).tiny ** 0.5
+        reach = np.abs(parameters[..., :-1]).max(axis=1) * smooth
+        reach += np.abs(steepest[..., :-1]).max(axis=1)
+        bound = self.lasso / np.maximum(reach, self.lasso / _FROZEN)
+        return self.ridge + bound * smooth
+
+    def variables(
+        self, whitening: Whitening, start: NDArray, steepest: NDArray
+    ) -> Variables:
+        """Return what a run of L-BFGS-B moves."""
+        return SignedVariables(whitening, start, steepest, self.lasso)
+
+
+def make_penalty(strength: float, l1_ratio: float) -> Ridge:
+    """Return the penalty of this strength."""
+    kind = ElasticNet if strength * l1_ratio else Ridge
+    return kind(strength * (1 - l1_ratio), strength * l1_ratio)

@@ -1,0 +1,53 @@
+"""What a fit is asked for: the estimators' parameters, checked."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._data import check_count, check_flag, check_number
+from ..loss.core import Loss
+
+LARGEST_T2 = 10
+DEFAULT_LOSS = Loss(0.6, 1.1)
+
+
+class Settings(NamedTuple):
+    """What to minimise, and how far. Where `C` is None, the data choose it."""
+
+    loss: Loss
+    C: float | None
+    l1_ratio: float
+    tol: float
+    max_iter: int
+
+
+def check_settings(
+    estimator: Any, t1: Any, t2: Any, C: float | None, where: str = ""
+) -> Settings:
+    """Check two temperatures, with the parameters that every estimator has."""
+    check_flag(estimator.fit_intercept, "fit_intercept")
+    check_count(estimator.verbose, "verbose", 0)
+    loss = Loss(
+        check_number(t1, f"t1{where}", 0, 1, "[]"),
+        check_number(t2, f"t2{where}", 1, LARGEST_T2, "[]"),
+        check_number(estimator.label_smoothing, "label_smoothing", 0, 1),
+    )
+    return Settings(
+        loss,
+        C,
+        check_number(estimator.l1_ratio, "l1_ratio", 0, 1, "[]"),
+        check_number(estimator.tol, "tol", 0),
+        check_count(estimator.max_iter, "max_iter", 1),
+    )
+
+
+def check_C(C: Any, name: str) -> float:
+    """Return an inverse strength of the penalty; infinity is none."""
+    return check_number(C, name, 0, np.inf, "(]")
+
+
+def is_auto(value: Any, name: str) -> bool:
+    """Tell whether a parameter is left to the data."""
+    if isinstance(value, str) and value != "auto":
+        raise ValueError(f"{name} can be 'auto', but no other string; got {value!r}.")
+    return isinstance(value, str)

@@ -1,0 +1,145 @@
+"""One fit, from the class frequencies to the optimum.
+
+The objective is not convex, and most of the way down needs little precision. So a fit
+goes through stages, each starting where the last ended:
+
+1. a rough logistic fit, which keeps rare classes from being given up;
+2. the choice of C, if it is left to the data;
+3. the real loss on ever larger samples, if there are many rows;
+4. all the rows with their own weights, in float32 where that is safe;
+5. the same in float64, which usually just confirms the result.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .descent import EARLY_TOL, Descent, Report
+from .evidence import choose_C, with_lasso
+from .preconditioner import Curvature
+from .problem import Problem
+from .settings import Settings
+
+_HIGH_T1 = 0.75  # above, the loss is bounded too loosely to let a wild row go
+_SMALL_VALUE = 1e-3  # of the objective: below, float32 rounding shows in it
+
+
+class Solution(NamedTuple):
+    """A fit. Its parameters are in `Objective`'s units, for X as the user gave it."""
+
+    parameters: NDArray
+    settings: Settings  # with the C that was chosen
+    objective: float  # as users know it: summed over the rows, and divided by C
+    excess: float  # the gradient, as a multiple of what counts as converged
+    n_iter: int
+
+
+class Start(NamedTuple):
+    """The parameters of another fit, as in a `Solution`, and its C."""
+
+    parameters: NDArray
+    C: float
+
+
+class Progress(NamedTuple):
+    """A rough fit, with the curvature that was last measured on the way to it."""
+
+    parameters: NDArray
+    curvature: Curvature | None
+    is_captured: bool  # perhaps, by wild cells: then it is no start for another loss
+
+
+def solve(
+    problem: Problem,
+    settings: Settings,
+    earlier: Start | None = None,
+    report: Report | None = None,
+) -> Solution:
+    """Minimise, from an earlier fit if that is a useful start."""
+    descent, warm, rough = Descent(problem, report), None, None
+    if earlier is not None:
+        at_its_C = settings._replace(C=earlier.C) if settings.C is None else settings
+        warm = _useful(descent, at_its_C, problem.translate(earlier.parameters, +1))
+    if settings.C is None and settings.l1_ratio:
+        C, rough = choose_C(descent, settings, None, None)
+        C, l1_ratio = with_lasso(problem, C, settings.l1_ratio)
+        settings = settings._replace(C=C, l1_ratio=l1_ratio)
+    elif settings.C is None:
+        guess = (
+            earlier.C if earlier and warm is not None and np.inf > earlier.C else None
+        )
+        C, rough = choose_C(descent, settings, warm, guess)
+        settings, warm = settings._replace(C=C), warm if guess == C else None
+    start = approach(descent, settings, rough) if warm is None else warm
+
+    objective = problem.whole_objective(settings)
+    limits = settings.tol, settings.max_iter
+    run = descent.descend(objective, objective.penalty.centre(start), *limits)
+    is_settled = (
+        problem.is_single and run.excess <= 1 and run.point.value > _SMALL_VALUE
+    )
+    if objective.is_rough and not is_settled:
+        objective = problem.whole_objective(settings, exact=True)
+        run = descent.descend(objective, run.point.parameters, *limits)
+    value = run.point.value * problem.user_weight * objective.unit**2
+    parameters = objective.penalty.centre(problem.translate(run.point.parameters, -1))
+    return Solution(parameters, settings, value, run.excess, descent.n_iter)
+
+
+def approach(descent: Descent, settings: Settings, start: NDArray | None) -> NDArray:
+    """Return the parameters after stage 3; a `start` stands for the stages before."""
+    problem, max_iter = descent.problem, settings.max_iter // 2
+    penalty = problem.penalty(settings)
+    if start is None:
+        objective = problem.objective(settings.loss, penalty, problem.fewest_rows, True)
+        start = descent.logistic_start(objective, max_iter)
+    for rows in problem.samples:
+        objective = problem.objective(settings.loss, penalty, rows, True)
+        sampling_error = (start[:, 0].size / rows.shape.n_rows / 4) ** 0.5
+        run = descent.descend(objective, start, EARLY_TOL * sampling_error, max_iter)
+        start = run.point.parameters
+    if problem.has_wild_cells:
+        descent.forget()
+    if _heeds_wild_cells(problem, settings):
+        # From the other rows' optimum, the way to this one may lead along a cliff.
+        return _best_of(problem, settings, start, problem.frequencies())
+    return start
+
+
+def _heeds_wild_cells(problem: Problem, settings: Settings) -> bool:
+    return problem.has_wild_cells and settings.loss.t1 > _HIGH_T1
+
+
+def _useful(descent: Descent, settings: Settings, warm: NDArray) -> NDArray | None:
+    """Return a warm start, unless a cold one would be better."""
+    problem = descent.problem
+    cold = problem.frequencies()
+    if problem.has_wild_cells:  # they may have captured it
+        cold = approach(Descent(problem), settings, None)
+    return warm if _best_of(problem, settings, cold, warm) is warm else None
+
+
+def _best_of(problem: Problem, settings: Settings, *starts: NDArray) -> NDArray:
+    objective = problem.whole_objective(settings)
+    return min(starts, key=lambda start: objective.evaluate(start).value)
+
+
+def refine(problem: Problem, settings: Settings, start: Progress | None) -> Progress:
+    """Minimise as roughly as a search needs, going on from a fit at other settings."""
+    descent = Descent(problem)
+    if start is None or start.is_captured:
+        parameters = approach(descent, settings, None)
+    else:
+        parameters = problem.translate(start.parameters, +1)
+        descent.inherit(start.curvature)
+    objective = problem.whole_objective(settings)
+    run = descent.descend(objective, parameters, settings.tol, settings.max_iter)
+    parameters = problem.translate(run.point.parameters, -1)
+    return Progress(parameters, descent.curvature, _heeds_wild_cells(problem, settings))
+
+
+def chosen_C(problem: Problem, settings: Settings) -> float:
+    """Return the C that `solve` would choose, without finishing the fit."""
+    C, _ = choose_C(Descent(problem), settings, None, None)
+    return with_lasso(problem, C, settings.l1_ratio)[0] if settings.l1_ratio else C

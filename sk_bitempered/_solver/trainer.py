@@ -1,0 +1,92 @@
+"""Between users' classes, columns and units, and the solver's."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import TrainingSet, Weighing
+from ..loss.formulas import activation_unit
+from .model import LinearModel, add_absent_classes, remove_absent_classes
+from .problem import Problem
+
+# L-BFGS-B indexes its workspace, 15 numbers a parameter, with 32 bits.
+MOST_PARAMETERS = 2**27
+_HARMLESS_ROUNDING = 1e-4  # of an activation, in the solver's units
+_LARGEST_FLOAT32_ACTIVATION = 1e30
+
+
+def check_trainable(data: TrainingSet, weighing: Weighing, smoothing: float) -> None:
+    """Refuse data that leave nothing to learn, or that pass the limits."""
+    n_classes = int(weighing.has_weight.sum())
+    if n_classes == 0:
+        raise ValueError(
+            "sample_weight and class_weight give every row a weight of zero."
+        )
+    if n_classes == 1:
+        (label,) = data.classes[weighing.has_weight].tolist()
+        cause = "y has only one class"
+        if len(data.classes) > 1:
+            cause = "sample_weight and class_weight leave only one class of y"
+        raise ValueError(f"{cause}, {label!r}; at least 2 classes are needed.")
+    if smoothing >= 1 - 1 / n_classes:
+        raise ValueError(
+            f"label_smoothing must be below {1 - 1 / n_classes:g} for {n_classes} "
+            f"classes, or a label would count against its class; got {smoothing}."
+        )
+    n_scores = len(data.classes) if len(data.classes) > 2 else 1
+    if n_scores * data.n_features > MOST_PARAMETERS:
+        raise ValueError(
+            f"{len(data.classes):,} classes in y × {data.n_features:,} features in X "
+            f"is past the limit of {MOST_PARAMETERS:,} coefficients."
+        )
+
+
+class Trainer:
+    """A training set as the solver's problem, and its parameters as models.
+
+    The problem leaves out the classes without weight, and a sparse X's empty columns.
+    """
+
+    def __init__(
+        self, data: TrainingSet, weighing: Weighing, fit_intercept: bool
+    ) -> None:
+        self.classes, self.has_weight = data.classes, weighing.has_weight
+        self._n_features = data.n_features
+        counts = weighing.counts[self.has_weight]
+        totals = weighing.totals[self.has_weight]
+        # Weights of mean 1 are safe in float32, whatever the user's unit.
+        factors = weighing.factors * (counts.sum() / totals.sum())
+        rows, self.columns = data.rows(factors, counts)
+        self.problem = Problem(rows, totals, fit_intercept, data.dtype == np.float32)
+
+    def compact_model(self, parameters: NDArray, t2: float) -> LinearModel:
+        """Return one model's parameters as a model of all classes, on `columns`."""
+        table = add_absent_classes(parameters * self._unit(t2), self.has_weight, t2)
+        if self.problem.is_single and self._fits_float32(parameters, table):
+            table = table.astype(np.float32)
+        # In Fortran order, products with sparse rows need no copy of the coefficients.
+        return LinearModel(np.asfortranarray(table[:, :-1]), table[:, -1].copy(), t2)
+
+    def model(self, parameters: NDArray, t2: float) -> LinearModel:
+        """Return one model's parameters as a model of all classes and columns."""
+        model = self.compact_model(parameters, t2)
+        if self.columns is None:
+            return model
+        coef = np.zeros((len(model.coef), self._n_features), model.coef.dtype, "F")
+        coef[:, self.columns] = model.coef
+        return model._replace(coef=coef)
+
+    def parameters(self, model: LinearModel) -> NDArray:
+        """Undo `model`."""
+        coef = model.coef if self.columns is None else model.coef[:, self.columns]
+        table = np.column_stack([coef, model.intercept]).astype(float, order="C")
+        return remove_absent_classes(table, self.has_weight) / self._unit(model.t2)
+
+    def _unit(self, t2: float) -> float:
+        return activation_unit(int(self.has_weight.sum()), t2)
+
+    def _fits_float32(self, parameters: NDArray, table: NDArray) -> bool:
+        """Tell whether float32 predicts as well; large offsets in X would cancel."""
+        terms = np.abs(parameters[:, :-1]) @ np.sqrt(self.problem.mean_squares)
+        rounding = terms.max() * np.finfo(np.float32).eps
+        is_in_range = np.abs(table).max() < _LARGEST_FLOAT32_ACTIVATION
+        return bool(is_in_range and rounding < _HARMLESS_ROUNDING)

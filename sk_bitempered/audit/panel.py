@@ -1,0 +1,65 @@
+"""Search, and seat the search's winner on a panel with the judges of X's shape."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import LocalSet, borrowed_cores, row_hashes, weigh
+from ..search import Fold, Outcome, plan_search, run_search
+from .beliefs import Panel
+from .case import Case
+from .evidence import Evidence, Labelled, weigh_up
+from .judges import class_means, neighbours
+from .rows import AuditedRows, audited_rows, check_partition, fold_units
+from .standardised import WIDE, Standardised
+
+
+def rows_of(data: LocalSet, class_weight: Any, trusted: Any, index: Any) -> AuditedRows:
+    """Return the rows of a training set. Class weights count only where they are zero."""
+    weight, has_weight = data.weight, weigh(data, class_weight).has_weight
+    if data.y.ndim == 1 and not has_weight.all():
+        weight = has_weight.take(data.y) * (1.0 if weight is None else weight)
+    return audited_rows(data.y, data.classes, weight, trusted, index)
+
+
+def search_and_judge(
+    search: Any, X: Any, data: LocalSet, rows: AuditedRows, params: dict[str, Any]
+) -> tuple[Outcome, Case]:
+    """Return a search by this estimator's parameters, and the audit's case."""
+    copies = row_hashes(data.X)
+    plan = plan_search(search, X, data, params, fold_units(copies, data.y, data.weight))
+    check_partition(plan.folds, len(data.y))
+    outcome = run_search(search, *plan)
+    labelled, folds = rows.labelled, plan.folds
+    y, weight, _, frequencies = labelled
+    with borrowed_cores():
+        shape = Standardised(data.X, outcome.trainer)
+        found = {
+            "search": outcome.out_of_fold().T[rows.active],
+            "class means": class_means(shape, y, weight, frequencies, folds),
+        }
+        if (directions := shape.leading_directions()) is not None:
+            points = (
+                shape.project(directions).T
+                if len(directions)
+                else np.zeros((len(y), 1))
+            )
+            found["neighbours"] = neighbours(
+                points, copies, y, weight, frequencies, folds
+            )
+        judges = {name: weigh_up(found.pop(name), labelled) for name in list(found)}
+    panel = Panel(judges, shape.width >= WIDE)
+    return outcome, Case(labelled, panel, partial(_by_reviews, shape, labelled, folds))
+
+
+def _by_reviews(
+    shape: Standardised, labelled: Labelled, folds: list[Fold], answers: NDArray
+) -> Evidence:
+    """Judge by the class means of the reviewed rows, which no noise has moved."""
+    y, is_reviewed = np.maximum(answers, 0), 1.0 * (answers >= 0)
+    with borrowed_cores():
+        return weigh_up(
+            class_means(shape, y, is_reviewed, labelled.frequencies, folds), labelled
+        )

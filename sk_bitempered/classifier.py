@@ -1,0 +1,190 @@
+"""The classifier at given temperatures."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._base import TemperedLinearClassifier
+from ._data import (
+    TrainingSet,
+    borrowed_cores,
+    check_flag,
+    check_training_set,
+    is_dask,
+    weigh,
+)
+from ._solver import (
+    DEFAULT_LOSS,
+    Start,
+    Trainer,
+    check_C,
+    check_settings,
+    check_trainable,
+    is_auto,
+    solve,
+)
+
+
+class BiTemperedClassifier(TemperedLinearClassifier):
+    """Logistic regression that wrong labels pull on less.
+
+    A linear classifier trained with the bi-tempered logistic loss. With k classes it
+    minimises ``C * k**(2*t2 - t1 - 1) * sum(weight * loss) + ||W||**2 / 2``.
+    At ``t1 = t2 = 1`` and the same C it is
+    :class:`~sklearn.linear_model.LogisticRegression`.
+
+    Parameters
+    ----------
+    t1 : float, default=0.6
+        From 0 to 1. Below 1 the loss is bounded, so that a wrong label far from the
+        boundary stops pulling.
+    t2 : float, default=1.1
+        From 1 to 10. Above 1 the softmax has a heavy tail, which helps with wrong
+        labels close to the boundary.
+    C : float or "auto", default="auto"
+        Inverse strength of the penalty, alike at all temperatures. ``np.inf`` is none.
+        ``"auto"`` chooses it from the data during the fit, without cross-validation.
+    l1_ratio : float, default=0.0
+        From 0 (ridge) to 1 (lasso). Above 0, coefficients can be exactly zero.
+    fit_intercept : bool, default=True
+        Whether to fit an intercept. It is never penalised.
+    class_weight : dict or "balanced", default=None
+        A factor on each class's sample weights, keyed by label. ``"balanced"`` gives
+        all classes the same total weight.
+    label_smoothing : float, default=0.0
+        The share of each label that is spread over the other classes, below 1 - 1/k.
+    tol : float, default=1e-4
+        The fit ends when the gradient of the mean objective is this small. It is
+        measured in whitened coordinates, so the columns' units do not matter.
+    max_iter : int, default=1000
+        The most L-BFGS iterations. A fit that ends above `tol` gives a
+        :class:`~sklearn.exceptions.ConvergenceWarning`.
+    warm_start : bool, default=False
+        Whether to start from the last fit, if it had the same classes and columns.
+    verbose : int, default=0
+        Above 0, print the solver's progress.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in order. One that had no weight is never predicted.
+    coef_ : ndarray of shape (n_classes, n_features) or (1, n_features)
+        The coefficients; one row for two classes. They are float32 if X is, unless
+        rounding them would change the predictions.
+    intercept_ : ndarray of shape (n_classes,) or (1,)
+        The intercepts.
+    C_, l1_ratio_ : float
+        The penalty of the fit; as arguments they give the same model. `l1_ratio_`
+        differs from `l1_ratio` only where ``C="auto"`` mixes lasso and ridge: the mix is
+        then that for columns of unit variance, turned into the units of X.
+    t1_, t2_ : float
+        The temperatures of the fit. The probabilities use `t2_`.
+    n_iter_ : ndarray of shape (1,)
+        The number of iterations.
+    objective_ : float
+        The objective that the fit reached, divided by `C`.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features,)
+        The columns' names, if X had names that are all strings.
+
+    See Also
+    --------
+    BiTemperedClassifierCV : Chooses `t1`, `t2` and `C` for you.
+    NoiseCorrectedClassifier : Also corrects for classes that are confused.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sk_bitempered import BiTemperedClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> given = y.copy()
+    >>> given[:15] = 2  # wrong labels
+    >>> model = BiTemperedClassifier().fit(X, given)
+    >>> model.predict(X[:3])
+    array([0, 0, 0])
+    >>> model.score(X, y) > 0.95
+    True
+    """
+
+    def __init__(
+        self,
+        t1: float = DEFAULT_LOSS.t1,
+        t2: float = DEFAULT_LOSS.t2,
+        *,
+        C: float | Literal["auto"] = "auto",
+        l1_ratio: float = 0.0,
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        label_smoothing: float = 0.0,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
+        self.t1 = t1
+        self.t2 = t2
+        self.C = C
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.label_smoothing = label_smoothing
+        self.tol = tol
+        self.max_iter = max_iter
+        self.warm_start = warm_start
+        self.verbose = verbose
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fit the model. If that fails, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Finite numbers, in any units. Memory maps and Dask collections are streamed.
+        y : array-like of shape (n_samples,) or (n_samples, n_classes)
+            Labels, of which some may be wrong; or rows of class probabilities, such as
+            vote shares. A frame's columns name the classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Non-negative weights. A weight of 2 counts as the row twice.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        C = None if is_auto(self.C, "C") else check_C(self.C, "C")
+        settings = check_settings(self, self.t1, self.t2, C)
+        is_warm = check_flag(self.warm_start, "warm_start") and hasattr(self, "coef_")
+        with self._all_or_nothing(), borrowed_cores():
+            data = self._check_data(X, y, sample_weight)
+            weighing = weigh(data, self.class_weight)
+            check_trainable(data, weighing, settings.loss.label_smoothing)
+            trainer = Trainer(data, weighing, self.fit_intercept)
+            earlier = self._last_fit(data, trainer) if is_warm else None
+            report = print if self.verbose else None
+            solution = solve(trainer.problem, settings, earlier, report)
+            self._record(trainer, solution)
+            self._has_weight = weighing.has_weight
+        return self
+
+    def _check_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
+        if is_dask(X):
+            from ._dask import DaskSet
+
+            return DaskSet(self, X, y, sample_weight)
+        return check_training_set(self, X, y, sample_weight)
+
+    def _last_fit(self, data: TrainingSet, trainer: Trainer) -> Start | None:
+        """Return the model in hand, if it is one of these classes and columns."""
+        is_alike = (
+            self.coef_.shape[1] == data.n_features
+            and self.classes_.tolist() == data.classes.tolist()
+            and np.array_equal(self._has_weight, trainer.has_weight)
+        )
+        if not is_alike:
+            return None
+        return Start(trainer.parameters(self._model())[:, None], self.C_)

@@ -1,0 +1,125 @@
+"""The cross-validated search that two of the estimators begin with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
+
+from .._base import TemperedLinearClassifier
+from .._data import LocalSet, check_container, encode_labels, likeliest
+from .folds import Fold, make_folds
+from .grid import Grid, check_grid
+from .routing import route, router_of, scorer_weights
+from .run import Outcome, tabulate
+from .scoring import UserScorer, is_accuracy, make_scorer
+
+
+class Plan(NamedTuple):
+    """All that `run_search` needs, checked."""
+
+    grid: Grid
+    data: LocalSet
+    folds: list[Fold]
+    user: UserScorer | None
+
+
+def plan_search(
+    search: Any,
+    X: Any,
+    data: LocalSet,
+    params: dict[str, Any],
+    copies: NDArray | None = None,
+) -> Plan:
+    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it."""
+    grid, user = check_grid(search), None
+    for_splitter, for_scorer = route(search, params)
+    if not is_accuracy(search.scoring):
+        scorer = make_scorer(search.scoring, data.classes)
+        user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
+    folds = make_folds(
+        search.cv, X, likeliest(data.y), data.weight, for_splitter, copies
+    )
+    return Plan(grid, data, folds, user)
+
+
+class TemperatureSearch(TemperedLinearClassifier):
+    """A classifier that chooses its temperatures and C by cross-validation."""
+
+    def __init__(
+        self,
+        *,
+        temperatures: Sequence[tuple[float, float]] | Literal["auto"] = "auto",
+        Cs: int | Sequence[float] | Literal["auto"] = "auto",
+        cv: Any = 5,
+        scoring: str | Callable[..., float] | None = None,
+        l1_ratio: float = 0.0,
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        label_smoothing: float = 0.0,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.temperatures = temperatures
+        self.Cs = Cs
+        self.cv = cv
+        self.scoring = scoring
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.label_smoothing = label_smoothing
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Score the model by `scoring`, which is accuracy by default.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows with the columns of the fit.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The score; higher is better.
+        """
+        if is_accuracy(self.scoring):
+            return super().score(X, y, sample_weight)
+        for name, value in {"X": X, "y": y, "sample_weight": sample_weight}.items():
+            check_container(value, name)
+        check_is_fitted(self, "coef_")
+        scorer = make_scorer(self.scoring, self.classes_)
+        encoded, classes = encode_labels(y, np.shape(y)[0], self.classes_)
+        labels = classes.take(likeliest(encoded))
+        return float(scorer(self, X, labels, **scorer_weights(scorer, sample_weight)))
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Route metadata of `fit`, such as groups, to the splitter and the scorer.
+
+        Returns
+        -------
+        MetadataRouter
+            This estimator's own requests, and those of `cv` and `scoring`.
+        """
+        return router_of(self)
+
+    def _record_search(self, outcome: Outcome) -> None:
+        self.cv_results_, self.best_index_ = (
+            tabulate(outcome.candidates),
+            outcome.best_index,
+        )
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        self.best_params_ = dict(self.cv_results_["params"][self.best_index_])

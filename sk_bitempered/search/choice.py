@@ -1,0 +1,74 @@
+"""Choose among scored candidates."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._solver import Settings
+from .fitting import FoldFits
+from .scoring import Scores
+
+_TIE_DIGITS = 12  # mean scores that differ by less do so by rounding alone
+# Standard errors by which a candidate must be more accurate, to beat one with better
+# probabilities. Where labels are plainly noisy, the probabilities that fit them best are
+# a poorer guide, as they imitate the noise.
+_MARGIN, _MARGIN_UNDER_NOISE = 2.0, 1.0
+_PLAIN_NOISE = 2.0  # the log-likelihood that is gained by allowing for random labels
+
+
+class Candidate(NamedTuple):
+    """Settings that have been fitted on the folds, and scored."""
+
+    settings: Settings
+    fits: FoldFits
+    scores: Scores
+    fit_time: float
+    score_time: float
+
+
+def boldness(settings: Settings) -> tuple[float, float]:
+    """Return a key that sorts by the distance from logistic regression."""
+    t1, t2, _ = settings.loss
+    return round(t2 - t1, 12), t2
+
+
+def defined_scores(candidates: list[Candidate]) -> NDArray:
+    """Return scores (fold, candidate), without the folds that lack weight or a class."""
+    scores = np.array([candidate.scores.by_fold for candidate in candidates]).T
+    defined = scores[~np.isnan(scores).all(axis=1)]
+    if not defined.size or np.isnan(defined).any(axis=0).all():
+        raise ValueError("No candidate has a score: check scoring, cv and the weights.")
+    return defined
+
+
+def levels(candidates: list[Candidate]) -> NDArray:
+    """Return the mean scores, in a form that can be ranked."""
+    means = defined_scores(candidates).mean(axis=0)
+    return np.where(np.isnan(means), -np.inf, means.round(_TIE_DIGITS))
+
+
+def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
+    """Return, of the candidates that tie for the best score, that of the best Brier score.
+
+    Given the `weight` of the rows held out, the score is accuracy, and a difference
+    within sampling error is a tie.
+    """
+    found = levels(candidates)
+    is_tied = found == found.max()
+    scores = [candidate.scores for candidate in candidates]
+    if weight is not None:
+        gain = max(s.noisy_likelihood for s in scores) - max(
+            s.likelihood for s in scores
+        )
+        margin = _MARGIN_UNDER_NOISE if gain > _PLAIN_NOISE else _MARGIN
+        best = scores[found.argmax()].hits
+        for i, other in enumerate(scores):
+            lead = np.subtract(best, other.hits, dtype=float)
+            is_tied[i] |= weight @ lead <= margin * np.sqrt(weight @ lead**2 + 1)
+
+    def key(i: int) -> tuple:
+        settings = candidates[i].settings
+        return round(scores[i].brier, _TIE_DIGITS), settings.C, boldness(settings)
+
+    return int(min(np.flatnonzero(is_tied), key=key))

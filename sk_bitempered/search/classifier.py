@@ -1,0 +1,113 @@
+"""The classifier that chooses its own temperatures."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from .._data import borrowed_cores, check_training_set
+from .._solver import solve
+from .base import TemperatureSearch, plan_search
+from .run import run_search
+
+
+class BiTemperedClassifierCV(TemperatureSearch):
+    """A :class:`BiTemperedClassifier` that chooses its temperatures and C.
+
+    It scores candidates by cross-validation on the labels as given, and fits the best
+    on all rows. Of those that tie, it takes the one with the best probabilities, by the
+    Brier score. For accuracy, a difference within sampling error is a tie.
+
+    Parameters
+    ----------
+    temperatures : sequence of (t1, t2) or "auto", default="auto"
+        The pairs to try. ``"auto"`` is logistic regression, ``(1, 1)``, then
+        ``(0.2, 1.2)`` and ``(0.2, 2)``; with ``Cs="auto"`` the last only if the second wins.
+    Cs : sequence of float, int or "auto", default="auto"
+        The values of C, each tried with every pair. An integer asks for that many, from
+        1e-4 to 1e4. ``"auto"`` starts at the C that :class:`BiTemperedClassifier` would
+        choose, and moves by factors of 3 for as long as that wins, up to 6 times.
+    cv : int, splitter or iterable of splits, default=5
+        An integer makes stratified folds, shuffled in the same way each time; a class
+        may have fewer rows than there are folds. With `groups`, each stays in one fold.
+    scoring : str or callable, default=None
+        A scikit-learn scorer. None is accuracy, weighted by `class_weight` if there is
+        one. Of two classes, the second is the positive one. Avoid log loss, which
+        rewards modelling the wrong labels.
+    l1_ratio, fit_intercept, class_weight, label_smoothing
+        As for :class:`BiTemperedClassifier`, and alike for all candidates.
+    tol : float, default=1e-4
+        The tolerance of the final fit. The folds' fits stop at 10 times this, and at
+        100 times if they are scored by accuracy.
+    max_iter : int, default=1000
+        The most iterations of any one fit. Only the final fit warns.
+    n_jobs : int, default=None
+        How many candidates joblib works on at once. The result does not depend on it.
+    verbose : int, default=0
+        Above 0, show a progress bar.
+
+    Attributes
+    ----------
+    t1_, t2_, C_ : float
+        The chosen temperatures and C.
+    best_params_ : dict
+        The same three, as arguments for :class:`BiTemperedClassifier`.
+    best_score_ : float
+        Their mean score over the folds.
+    best_index_ : int
+        Their position in `cv_results_`.
+    cv_results_ : dict
+        A column for each figure and a row for each candidate that was fitted, as in
+        :class:`~sklearn.model_selection.GridSearchCV`.
+    classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
+        Those of the final fit; see :class:`BiTemperedClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sk_bitempered import BiTemperedClassifierCV
+    >>> X, y = load_iris(return_X_y=True)
+    >>> given = y.copy()
+    >>> given[:50:3] = 2  # wrong labels
+    >>> model = BiTemperedClassifierCV().fit(X, given)
+    >>> model.t1_ < 1
+    True
+    >>> model.score(X, y) > 0.95
+    True
+    """
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
+        """Search, and fit the best candidate. If that fails, an earlier fit stays.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Finite numbers, in any units.
+        y : array-like of shape (n_samples,) or (n_samples, n_classes)
+            Labels, of which some may be wrong; or rows of class probabilities. A
+            `scoring` other than accuracy sees each row's likeliest class.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Non-negative weights, for fitting and for scoring.
+        **params
+            `groups`, or other metadata for the splitter. With metadata routing enabled,
+            also for the scorer.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._all_or_nothing():
+            data = check_training_set(self, X, y, sample_weight)
+            outcome = run_search(self, *plan_search(self, X, data, params))
+            trainer = outcome.trainer
+            with borrowed_cores():
+                solution = solve(trainer.problem, outcome.best, outcome.start)
+            self._record_search(outcome)
+            self._record(trainer, solution)
+        return self
