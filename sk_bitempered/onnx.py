@@ -148,5 +148,6 @@ for _estimator in (
         options={
             "zipmap": [True, False, "columns"],
             "output_class_labels": [False, True],
+            "nocl": [False, True],
         },
     )

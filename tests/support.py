@@ -40,6 +40,28 @@ def make_data(n_classes=3, n_rows=200, n_features=6, seed=0, class_sep=1.0):
     )
 
 
+def gaussians(n_rows, sizes, apart, n_features=10, seed=0):
+    """Return unit Gaussians on the axes, whose centres are `apart` apart."""
+    random = np.random.default_rng(seed)
+    y = random.choice(len(sizes), n_rows, p=np.divide(sizes, sum(sizes)))
+    centres = np.eye(len(sizes), n_features) * apart / 2**0.5
+    return centres[y] + random.normal(size=(n_rows, n_features)), y
+
+
+def risks(n_rows, slope, intercept=0, seed=0):
+    """Return labels drawn from a logistic model of the first of five columns."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 5))
+    return X, 1 * (random.logistic(size=n_rows) < slope * X[:, 0] + intercept)
+
+
+def spoil(y, share, seed=1):
+    """Give a share of the rows another class at random."""
+    random, k = np.random.default_rng(seed), y.max() + 1
+    is_hit = random.random(len(y)) < share
+    return np.where(is_hit, (y + random.integers(1, k, len(y))) % k, y)
+
+
 def assert_same_model(one, other, X, atol=1e-7):
     assert_allclose(one.predict_proba(X), other.predict_proba(X), atol=atol, rtol=0)
 

@@ -2,7 +2,9 @@
 
 import os
 import pickle
+import re
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import joblib
@@ -94,12 +96,84 @@ def test_sparse_blocks():
     assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=1e-6)
 
 
-def test_long_data_go_through_samples(client):
+def test_long_data_go_through_samples(client, capsys):
     X, y = make_data(2, 60_000)
     X = X.astype(np.float32)
-    model = BiTemperedClassifier().fit(da.from_array(X, chunks=(14_000, -1)), y)
+    local = BiTemperedClassifier().fit(X, y)
+    model = BiTemperedClassifier(verbose=1).fit(
+        da.from_array(X, chunks=(14_000, -1)), y
+    )
+    sizes = re.findall(r"([\d,]+) rows", capsys.readouterr().out)
+    assert (sizes[0], sizes[-1]) == ("7,500", "60,000")
     assert model.coef_.dtype == np.float32
+    assert model.C_ == pytest.approx(local.C_, rel=1e-4)
+    assert_same_model(model, local, X, atol=2e-3)
+
+
+def test_wild_cells_and_wide_data(scheduler):
+    X, y = make_data(2, 600, 150, class_sep=2)
+    X[::100, np.abs(X.T @ (y - 0.5)).argmax()] = -9999
+    model = BiTemperedClassifier().fit(da.from_array(X, chunks=(250, -1)), y)
     assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=2e-3)
+
+
+def test_soft_labels():
+    shares = 0.7 * np.eye(3)[y] + 0.1
+    model = BiTemperedClassifier().fit(LAZY_X, da.from_array(shares, chunks=(250, 2)))
+    assert_same_model(model, BiTemperedClassifier().fit(X, shares), X, atol=1e-6)
+    assert_allclose(model.score(LAZY_X, shares), model.score(X, shares))
+
+
+TABLE = pd.DataFrame(X, columns=list("abcdef")).assign(
+    y=y, w=WEIGHT, key=np.arange(600) % 37
+)
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda lazy: lazy.set_index("key"),
+        lambda lazy: lazy.shuffle("key"),
+        lambda lazy: lazy.sort_values("key"),
+        lambda lazy: lazy.merge(
+            dd.from_pandas(TABLE[["key"]][:37], 3), broadcast=False
+        ),
+    ],
+    ids=["set_index", "shuffle", "sort_values", "merge"],
+)
+def test_a_frame_that_was_shuffled_keeps_its_labels(scheduler, reorder):
+    lazy, columns = reorder(dd.from_pandas(TABLE, npartitions=3)), list("abcdef")
+    options = {"t1": 1, "t2": 1, "C": 1, "tol": 1e-3}
+    local = BiTemperedClassifier(**options).fit(TABLE[columns], y, WEIGHT)
+    model = BiTemperedClassifier(**options).fit(lazy[columns], lazy["y"], lazy["w"])
+    assert_same_model(model, local, TABLE[columns], atol=1e-6)
+    assert local.score(lazy[columns], lazy["y"]) == local.score(TABLE[columns], y)
+
+
+def in_any_order(block):
+    return np.random.default_rng().permutation(block)
+
+
+def test_blocks_that_come_in_another_order_on_each_pass():
+    table = da.from_array(np.column_stack([X, y, WEIGHT]), chunks=(200, -1))
+    table = table.map_blocks(in_any_order)
+    model = BiTemperedClassifier().fit(table[:, :6], table[:, 6], table[:, 7])
+    assert_same_model(model, BiTemperedClassifier().fit(X, y, WEIGHT), X, atol=2e-3)
+
+
+@pytest.mark.parametrize("method", ["fit", "score"])
+@pytest.mark.parametrize(
+    "change", [in_any_order, lambda b: b + np.random.default_rng().random()]
+)
+def test_a_collection_that_changes_is_refused(method, change):
+    lazy = da.from_array(X, chunks=(200, -1)).map_blocks(change)
+    with pytest.raises(ValueError, match="changed between passes"):
+        getattr(BiTemperedClassifier().fit(X, y), method)(lazy, LAZY_Y)
+
+
+def test_a_score_without_weight_is_refused():
+    with pytest.raises(ValueError, match="sample_weight"):
+        BiTemperedClassifier().fit(X, y).score(LAZY_X, y, 0 * WEIGHT)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +189,10 @@ def test_predictions_are_lazy_and_belong_to_their_fit(method, n_classes):
     assert_allclose(lazy.compute(), expected, atol=1e-12)
 
 
-def test_X_is_made_once_and_never_reaches_the_client(client, tmp_path, monkeypatch):
+@pytest.mark.parametrize("setting", ["dask.distributed", "distributed", "client"])
+def test_X_is_made_once_and_never_reaches_the_client(
+    client, setting, tmp_path, monkeypatch
+):
     def load(block):
         with open(tmp_path / "loads", "a") as log:
             print(os.getpid(), file=log)
@@ -129,7 +206,8 @@ def test_X_is_made_once_and_never_reaches_the_client(client, tmp_path, monkeypat
 
     monkeypatch.setattr(Client, "gather", record)
     blocks = da.from_array(X, chunks=(300, -1)).map_blocks(load, meta=X[:0])
-    BiTemperedClassifier().fit(blocks, LAZY_Y)
+    with dask.config.set(scheduler=client if setting == "client" else setting):
+        BiTemperedClassifier().fit(blocks, LAZY_Y)
     loaders = (tmp_path / "loads").read_text().split()
     assert len(loaders) == 2
     assert str(os.getpid()) not in loaders
@@ -183,6 +261,7 @@ def test_lengths_must_agree():
         lambda: BiTemperedClassifier().fit(X, y, LAZY_Y),
         lambda: find_label_issues(LAZY_X, y),
         lambda: find_label_issues(LAZY_X, y, estimator=LogisticRegression()),
+        lambda: SEARCHES[0](scoring="f1_macro").fit(X, y).score(X, LAZY_Y),
         lambda: tempered_softmax(LAZY_X, 2),
         lambda: bi_tempered_loss(X, LAZY_Y, 1, 1),
     ],

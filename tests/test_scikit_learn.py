@@ -32,6 +32,7 @@ CHECKS = parametrize_with_checks(
 
 # scikit-learn 1.6 hands pytest a generator, which pytest has deprecated.
 @pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
+@pytest.mark.filterwarnings("ignore:No judge")  # many checks have random labels
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -77,3 +78,11 @@ def test_weights_are_routed_through_a_pipeline(make):
         pipeline = make_pipeline(make().set_fit_request(sample_weight=True))
         pipeline.fit(X, y, sample_weight=weight)
     assert_allclose(pipeline[-1].coef_, make().fit(X, y, weight).coef_)
+
+
+@pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
+def test_select_from_model_keeps_all_that_a_lasso_keeps(make):
+    selector = SelectFromModel(make(l1_ratio=1)).fit(*make_data(2, n_features=30))
+    is_used = selector.estimator_.coef_[0] != 0
+    assert_array_equal(selector.get_support(), is_used)
+    assert 3 < is_used.sum() < 30

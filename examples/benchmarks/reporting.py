@@ -35,7 +35,10 @@ class Cache:
         self._folder = folder
 
     def path(self, function: Callable[..., Any], *arguments: Any) -> Path:
-        key = joblib.hash((arguments, sklearn.__version__))
+        # Part by part: a whole's digest would depend on which parts are one object.
+        parts = [p for a in arguments for p in (a if isinstance(a, tuple) else [a])]
+        digests = [joblib.hash(part, coerce_mmap=True) for part in parts]
+        key = joblib.hash([*digests, sklearn.__version__])
         return self._folder / f"{function.__name__}-{key}.pickle"
 
     def __call__(self, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -23,7 +23,6 @@ from robustness_cases import (
     ranking_figures,
 )
 from robustness_report import report
-from scipy.special import expit
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
@@ -104,7 +103,7 @@ def rare_events(seed: int) -> list[tuple[Any, ...]]:
     random, rows = np.random.default_rng(seed), []
     for slope, intercept in (1, -5), (2.5, -6.5), (4, -10):
         X = random.normal(size=(108_000, 10))
-        risk = expit(slope * X[:, 0] + intercept)
+        risk = 1 / (1 + np.exp(-slope * X[:, 0] - intercept))
         y = random.random(8000) < risk[:8000]
         for make in (
             BiTemperedClassifier,

@@ -1,8 +1,8 @@
 """Hold each block to the rows that it had when it was first made.
 
-Without a cluster every pass makes the blocks again, and a cluster does when it loses a
-worker. After a shuffle the rows then come in another order, which is undone here. Rows
-that have changed, or that have met other labels, are refused.
+Without a cluster every pass makes the blocks again. After a shuffle the rows then come
+in another order, which is undone here. Rows that have changed, or that have met other
+labels, are refused; so is any change in a block that a cluster has lost and made again.
 """
 
 from typing import Any

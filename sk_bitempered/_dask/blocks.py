@@ -65,11 +65,15 @@ def recut(blocks: list[Any], lengths: list[int], wanted: list[int], name: str) -
     return [gather(*edges) for edges in pairwise(np.cumsum([0, *wanted]).tolist())]
 
 
+def has_cluster() -> bool:
+    """Tell whether Dask will compute on a cluster, however that was asked for."""
+    owner = type(getattr(get_scheduler(), "__self__", None))
+    return any(kind.__module__.startswith("distributed") for kind in owner.__mro__)
+
+
 def keep(*blocks: Any) -> tuple[Any, ...]:
     """Keep blocks on a cluster's workers. Without one they must stay out of memory."""
-    owner = type(getattr(get_scheduler(), "__self__", None))
-    has_cluster = any(c.__module__.startswith("distributed") for c in owner.__mro__)
-    return dask.persist(*blocks) if has_cluster else blocks
+    return dask.persist(*blocks) if has_cluster() else blocks
 
 
 def sum_on_workers(parts: list[Delayed]) -> Sums:

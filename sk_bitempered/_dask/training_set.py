@@ -25,7 +25,7 @@ from .._data import (
     unnamed_classes,
 )
 from .alignment import as_at_first, changed_error, fingerprint, hashes
-from .blocks import checked_blocks, feature_blocks, keep, recut, sum_on_workers
+from .blocks import checked_blocks, feature_blocks, has_cluster, keep, recut, sum_on_workers
 from .rows import DaskRows
 
 
@@ -90,11 +90,11 @@ class DaskSet:
     @staticmethod
     def _hold(blocks: list[Delayed]) -> list[Delayed]:
         """Return blocks that are, on every pass, what they are on this one."""
-        prints, firsts = dask.persist(
-            list(map(delayed(fingerprint), blocks)), list(map(delayed(_hashes), blocks))
-        )
-        (prints,) = dask.compute(prints)
-        return keep(list(map(delayed(as_at_first), blocks, prints, firsts)))[0]
+        # A cluster makes a block again only if it loses one, too seldom to pay for hashes.
+        describe = delayed(partial(_as_first_seen, not has_cluster()), pure=False)
+        firsts = dask.compute(*map(describe, blocks))
+        pairs = zip(blocks, firsts, strict=True)
+        return keep([delayed(as_at_first)(block, *first) for block, first in pairs])[0]
 
 
 def _describe(X: Any) -> tuple[int, int, np.dtype]:
@@ -120,10 +120,10 @@ def _join(classes: NDArray, X: Any, y: NDArray, weight: NDArray | None) -> Block
     return Block(X, encode(y, classes), weight)
 
 
-def _hashes(block: Block) -> NDArray:
-    if not fingerprint(block):
+def _as_first_seen(with_hashes: bool, block: Block) -> tuple[int, NDArray]:
+    if not (found := fingerprint(block)):
         raise changed_error()
-    return hashes(block)
+    return found, hashes(block) if with_hashes else np.empty(0)
 
 
 def _tally(n_classes: int, block: Block) -> tuple[NDArray, ...]:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from .blocks import ENTRIES_PER_BLOCK, row_blocks
+from .blocks import ENTRIES_PER_BLOCK, map_row_blocks
 from .containers import as_frame, check_container
 
 _FLOATS = [np.float64, np.float32]
@@ -41,19 +41,35 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
     if (frame := as_frame(X)) is not None:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return _check_frame(frame)
-    dtype: Any = _FLOATS
     if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
         raise TypeError("X holds dates or durations; make numbers of them.")
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.itemsize <= 8:
-        dtype = None  # blocks are converted as they are read
+    if _is_plain(X):  # blocks are converted as they are read
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return _check_finite(np.asarray(X))
     try:
         return validate_data(
-            estimator, X, reset=reset, accept_sparse=["csr"], dtype=dtype
+            estimator, X, reset=reset, accept_sparse=["csr"], dtype=_FLOATS
         )
     except ValueError as error:
         if "string to float" not in str(error):
             raise
         raise ValueError(f"X holds text. {_WAY_OUT} ({error})") from error
+
+
+def _is_plain(X: Any) -> bool:
+    is_table = type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size > 0
+    return is_table and X.dtype.kind in "biuf" and X.itemsize <= 8
+
+
+def _check_finite(X: Any) -> Any:
+    def check(rows: slice) -> None:
+        block = X[rows]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if block.dtype.kind == "f" and not np.isfinite(np.einsum("ij->", block)):
+                assert_all_finite(block, input_name="X")  # or the sum has overflowed
+
+    map_row_blocks(check, X.shape[0], 1, X.shape[1])
+    return X
 
 
 def _check_frame(frame: nw.DataFrame) -> NDArray | FrameReader:
@@ -65,16 +81,13 @@ def _check_frame(frame: nw.DataFrame) -> NDArray | FrameReader:
         )
     n_rows, n_columns = frame.shape
     try:
-        if n_rows * n_columns <= 4 * ENTRIES_PER_BLOCK:  # small enough to copy
-            X = _as_numbers(frame.to_native())
-        else:
-            X = FrameReader(frame)
-        for rows in row_blocks(n_rows, 1, n_columns):
-            assert_all_finite(X[rows], input_name="X")
+        is_small = n_rows * n_columns <= 4 * ENTRIES_PER_BLOCK
+        return _check_finite(
+            _as_numbers(frame.to_native()) if is_small else FrameReader(frame)
+        )
     except (TypeError, ValueError) as error:
         _name_bad_columns(frame, error)
         raise
-    return X
 
 
 def _as_numbers(frame: Any) -> NDArray:

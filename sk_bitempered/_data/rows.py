@@ -101,6 +101,11 @@ class Shape(NamedTuple):
         """The number of rows; for a sample, the expected number."""
         return float(self.class_counts.sum())
 
+    @property
+    def is_long(self) -> bool:
+        """Whether X is too large to keep a converted copy of."""
+        return self.n_rows * self.entries_per_row > _KEPT_ENTRIES
+
     def sample(self, shares: NDArray) -> "Shape":
         """Return the expected shape of a sample."""
         return self._replace(class_counts=self.class_counts * shares)
@@ -201,6 +206,15 @@ class LocalRows:
         )
         shape = self.shape._replace(n_models=len(factors))
         return LocalRows(self._X, selection, shape, self._streams)
+
+    def weights(self) -> NDArray:
+        """Return the weight of each row of X."""
+        _, weight, picked = self.selection
+        weights = np.zeros(self._X.shape[0])
+        weights[slice(None) if picked is None else picked] = (
+            1 if weight is None else weight
+        )
+        return weights
 
     def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""

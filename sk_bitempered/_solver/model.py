@@ -12,6 +12,7 @@ from ..loss import log_t
 from ..loss.blocks import check_activations
 from ..loss.formulas import Softmax
 from ..loss.normalizer import softmax
+from .products import times_columns
 
 _NEGLIGIBLE = 1e-15  # about the probability of a class that had no weight
 
@@ -62,7 +63,8 @@ class LinearModel(NamedTuple):
 
         def fill(part: slice) -> None:
             rows = X if part.stop - part.start == n_rows else X[part]
-            scores = np.add((rows @ self.coef.T).T, self.intercept[:, None], order="C")
+            scores = times_columns(self.coef, rows)
+            scores += self.intercept[:, None]
             result[part] = function(scores).T
 
         map_row_blocks(fill, n_rows, width, entries_per_row(X))

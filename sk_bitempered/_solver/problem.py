@@ -23,6 +23,7 @@ _ENOUGH_ROWS = 100_000
 # Within these, float32 has room for the activations, and for the squares of X.
 _LARGEST_SINGLE_REACH = 1e6
 _SINGLE_SQUARES = 1e-20, 1e20
+_FEW_SCORES = 8
 _FEW_COLUMNS = 64  # with more, float32 pays on fewer rows too
 _FINEST_SINGLE_TOL = _RAREST_SINGLE = 1e-5  # float32 gradients resolve no more
 # `tol` is absolute, and would leave unresolved a part of the objective below this size.
@@ -77,15 +78,17 @@ class Problem:
 
     def for_models(self, factors: NDArray) -> "Problem":
         """Return this problem for several models, with these factors on the rows."""
-        assert isinstance(self.rows, LocalRows) and isinstance(
-            self.tame_rows, LocalRows
-        )
-        other = copy(self)
-        other.rows = other.tame_rows = self.rows.for_models(factors)
+        other, (rows, tame_rows) = copy(self), self._local_rows()
+        other.rows = other.tame_rows = rows.for_models(factors)
         if self.has_wild_cells:
-            other.tame_rows = self.tame_rows.for_models(factors)
+            other.tame_rows = tame_rows.for_models(factors)
         vars(other).pop("samples", None)
         return other
+
+    def tameness(self) -> NDArray:
+        """Return the factor on each row of X by which wild cells are held back."""
+        given, tame = (rows.weights() for rows in self._local_rows())
+        return np.divide(tame, given, out=np.ones(len(given)), where=given > 0)
 
     def objective(
         self, loss: Loss, penalty: Ridge, rows: Rows, is_rough: bool
@@ -103,6 +106,8 @@ class Problem:
         )
         # Rounding the loss only jitters each row. Rounding X blurs faint directions.
         has_single_X = is_single and not self.is_stiff(penalty)
+        if rows.shape.is_long and shape.n_scores * shape.n_models <= _FEW_SCORES:
+            has_single_X &= self.is_single  # converting each pass would outweigh it
         return Objective(
             rows,
             Conversion(np.float32 if has_single_X else np.float64, self.shift),
@@ -171,6 +176,11 @@ class Problem:
             parameters[..., -1] += direction * (parameters[..., :-1] @ self.shift)
         parameters[..., -1] *= self.fit_intercept
         return parameters
+
+    def _local_rows(self) -> tuple[LocalRows, LocalRows]:
+        assert isinstance(self.rows, LocalRows)
+        assert isinstance(self.tame_rows, LocalRows)
+        return self.rows, self.tame_rows
 
     def _without_offsets(
         self, rows: Rows, raw: Moments

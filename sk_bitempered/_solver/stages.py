@@ -7,7 +7,7 @@ goes through stages, each starting where the last ended:
 2. the choice of C, if it is left to the data;
 3. the real loss on ever larger samples, if there are many rows;
 4. all the rows with their own weights, in float32 where that is safe;
-5. the same in float64, which usually just confirms the result.
+5. the same in float64, which usually just confirms the result, unless X is float32 or long.
 """
 
 from typing import NamedTuple
@@ -76,9 +76,9 @@ def solve(
     objective = problem.whole_objective(settings)
     limits = settings.tol, settings.max_iter
     run = descent.descend(objective, objective.penalty.centre(start), *limits)
-    is_settled = (
-        problem.is_single and run.excess <= 1 and run.point.value > _SMALL_VALUE
-    )
+    # A float32 X holds no digits to confirm, and on long data it would take a third more.
+    may_stop = problem.is_single or problem.rows.shape.is_long
+    is_settled = may_stop and run.excess <= 1 and run.point.value > _SMALL_VALUE
     if objective.is_rough and not is_settled:
         objective = problem.whole_objective(settings, exact=True)
         run = descent.descend(objective, run.point.parameters, *limits)

@@ -24,9 +24,10 @@ _CHANCE_GAIN, _FEWEST_TESTED_ROWS = 5.0, 20
 _HARD_ROWS, _HARD_ROWS_IF_WIDE = 0.3, 1.2
 _KNOWN_WELL, _KNOWN_WELL_IF_WIDE = (0.2, 0.6), (0.05, 0.3)  # from not at all to fully
 _PLAIN_NOISE, _PLAIN_RELIEF = (0.03, 0.15), 0.7  # noise in plain sight explains most
-# Class means suit the data while their errors exceed the best judge's by little.
+# A judge suits the data while its errors exceed the best judge's by little.
 _EXCESS_ERRORS = 0.3, 0.7
-_LEAN = 0.7  # how far the belief then moves to them
+_RARITY = 1.4  # above 1, so that a rare class is flagged less than its overlap suggests
+_LEAN = 0.7  # how far the belief moves to the class means, on wide data that they suit
 
 
 class Panel(NamedTuple):
@@ -61,8 +62,11 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
             panel.judges.items(), panel.scores(rows), strict=True
         )
     }
-    # Neighbours reproduce class-to-class noise as if it were the truth.
+    # Neighbours reproduce class-to-class noise as if it were the truth. So they have a
+    # say in the matrix only where the other judges plainly do not suit the data.
     rigid = [judge for name, judge in judges.items() if name != "neighbours"]
+    if min(_excess_errors(judge, judges) for judge in rigid) > _EXCESS_ERRORS[0]:
+        rigid = list(judges.values())
     noisy, clean = fit_noise(rigid, labelled), fit_noise(rigid, labelled, np.eye(k))
     credence = expit(noisy.merit - clean.merit - _CREDIBLE_GAIN)
     matrix = credence * noisy.model.matrix + (1 - credence) * np.eye(k)
@@ -97,8 +101,7 @@ def _with_hard_rows(
     odds = _HARD_ROWS * _ramp(known, _KNOWN_WELL) * (1 - relief)
     if is_wide:
         means = judges["class means"]
-        lead = max(judge.accuracy for judge in judges.values()) - means.accuracy
-        suits = 1 - _ramp(lead / (1.01 - means.accuracy), _EXCESS_ERRORS)
+        suits = 1 - _ramp(_excess_errors(means, judges), _EXCESS_ERRORS)
         odds = np.maximum(
             odds, suits * _HARD_ROWS_IF_WIDE * _ramp(known, _KNOWN_WELL_IF_WIDE)
         )
@@ -111,8 +114,15 @@ def _with_hard_rows(
         weights = weights + suits * _LEAN * (only_means - weights)
         biases = biases + suits * _LEAN * (alone.biases - biases)
     # A common class does not spill into a rare one as readily as the other way round.
-    spill = np.diag(matrix) * odds * np.minimum(frequencies / frequencies[:, None], 1)
+    sizes = np.minimum(frequencies / frequencies[:, None], 1)
+    spill = np.diag(matrix) * odds * sizes**_RARITY
     return NoiseModel(weights, biases, np.maximum(matrix, spill))
+
+
+def _excess_errors(judge: Evidence, judges: dict[str, Evidence]) -> float:
+    """Return the share of a judge's errors that the best one does not make."""
+    best = max(other.accuracy for other in judges.values())
+    return (best - judge.accuracy) / (1.01 - judge.accuracy)
 
 
 def _ramp(x: float | NDArray, ends: tuple[float, float]) -> NDArray:

@@ -20,7 +20,7 @@ _NEIGHBOURS = 20
 _MOST_REFERENCES = 4_000  # rows to seek neighbours among, which keeps the time linear
 _PRIOR_VOTES = 0.5  # of the class frequencies, to 1 of the neighbours
 # Rows are compared by direction, which brings outliers home. A further coordinate of
-# this size keeps what their length says.
+# this size keeps what their length says; it is larger where directions are few.
 _LIFT = 0.1
 
 
@@ -30,23 +30,20 @@ def class_means(
     weight: NDArray,
     frequencies: NDArray,
     folds: list[Fold],
+    are_typical: bool = True,
 ) -> NDArray:
-    """Judge by the distance to each class's mean, under one shrunk covariance."""
-    k = len(frequencies)
+    """Judge by the distance to each class's mean, under one shrunk covariance.
+
+    Unless the rows with weight `are_typical` of X, it is the covariance of all of X.
+    """
+    k, weight = len(frequencies), weight * X.tameness
     scores = np.empty((k, len(y)))
     for train, test in folds:
         train = train[weight[train] > 0]
         totals = np.bincount(y[train], weight[train], k)
-        sums = (
-            X.sums(y, weight, k, train)
-            if len(train)
-            else X.sums(y, weight, k, test[:1]) * 0
-        )
-        means = sums / np.where(totals > 0, totals, 1)[:, None]
-        # Where only some rows have weight, they must not take the whole's variance.
-        directions = X.discriminants(
-            means, totals / max(totals.sum(), 1e-300) * (len(train) > len(y) / 4)
-        )
+        means = X.sums(y, weight, k, train) / np.where(totals > 0, totals, 1)[:, None]
+        shares = totals / (totals.sum() or 1) if are_typical else np.zeros(k)
+        directions = X.discriminants(means, shares)
         scores[:, test] = X.project(directions, test)
         scores[:, test] -= np.vecdot(directions, means)[:, None] / 2
     scores -= scores.mean(axis=0)
@@ -56,16 +53,20 @@ def class_means(
 
 
 def neighbours(
-    points: NDArray,
+    X: Standardised,
+    directions: NDArray,
     copies: NDArray,
     y: NDArray,
     weight: NDArray,
     frequencies: NDArray,
     folds: list[Fold],
 ) -> NDArray:
-    """Judge by the votes of the nearest rows. `points` is (rows, coordinates)."""
-    size = np.sqrt(np.average(np.vecdot(points, points), weights=weight))
-    points = np.column_stack([points, np.full(len(points), _LIFT * size + 1e-100)])
+    """Judge by the votes of the rows that are nearest along some directions."""
+    points = X.project(directions).T
+    size = np.sqrt(np.average(np.vecdot(points, points), weights=weight * X.tameness))
+    points = np.column_stack(
+        [points, np.full(len(points), max(_LIFT, 1 / len(directions)) * size + 1e-100)]
+    )
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     k, votes = len(frequencies), np.zeros((len(frequencies), len(y)))
     for train, test in folds:

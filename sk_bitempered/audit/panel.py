@@ -40,14 +40,9 @@ def search_and_judge(
             "search": outcome.out_of_fold().T[rows.active],
             "class means": class_means(shape, y, weight, frequencies, folds),
         }
-        if (directions := shape.leading_directions()) is not None:
-            points = (
-                shape.project(directions).T
-                if len(directions)
-                else np.zeros((len(y), 1))
-            )
+        if len(directions := shape.leading_directions()):
             found["neighbours"] = neighbours(
-                points, copies, y, weight, frequencies, folds
+                shape, directions, copies, y, weight, frequencies, folds
             )
         judges = {name: weigh_up(found.pop(name), labelled) for name in list(found)}
     panel = Panel(judges, shape.width >= WIDE)
@@ -61,5 +56,6 @@ def _by_reviews(
     y, is_reviewed = np.maximum(answers, 0), 1.0 * (answers >= 0)
     with borrowed_cores():
         return weigh_up(
-            class_means(shape, y, is_reviewed, labelled.frequencies, folds), labelled
+            class_means(shape, y, is_reviewed, labelled.frequencies, folds, False),
+            labelled,
         )

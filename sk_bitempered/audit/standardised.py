@@ -32,6 +32,7 @@ class Standardised:
         self._conversion = Conversion(
             np.float64 if is_exact else np.float32, problem.shift
         )
+        self.tameness = problem.tameness()
         self._means = problem.moments.first[0]
         variances = problem.moments.spreads(centred=True)[0]
         self.width = int(np.count_nonzero(variances))
@@ -98,10 +99,10 @@ class Standardised:
         between = (1 - _SHRINKAGE) * (directions @ means.T) * shares
         return np.linalg.solve(np.eye(len(means)) - between, directions)
 
-    def leading_directions(self) -> NDArray | None:
+    def leading_directions(self) -> NDArray:
         """Return a few directions that hold most of the variance, if X has such."""
         if self._correlations is None:
-            return None
+            return np.empty(0)
         d = len(self._correlations)
         if self.width <= 1.5 * _LEADING:
             return np.eye(d)[self._scales > 0]

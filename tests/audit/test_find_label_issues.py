@@ -99,6 +99,7 @@ def test_trusted_rows_are_never_issues(estimator):
 @any_estimator
 @pytest.mark.parametrize("n_common", [1, 3])
 @pytest.mark.parametrize("n_rare_rows", [1, 3])
+@pytest.mark.filterwarnings("ignore:No judge")
 def test_a_class_may_be_missing_from_a_fold(estimator, n_common, n_rare_rows):
     X, y, _ = confused_blobs(90)
     y %= n_common

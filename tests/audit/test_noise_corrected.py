@@ -2,9 +2,10 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import PredefinedSplit
-from support import SEARCHES, assert_same_model, make_data
+from support import SEARCHES, assert_same_model, make_data, spoil
 
 from sk_bitempered import (
+    BiTemperedClassifier,
     BiTemperedClassifierCV,
     NoiseCorrectedClassifier,
     find_label_issues,
@@ -57,3 +58,20 @@ def test_few_rows_a_class_are_not_made_worse():
         after, before = (make().fit(X[:48], given) for make in (corrected, search))
         gains.append(after.score(X, y) - before.score(X, y))
     assert min(gains) > -0.03
+
+
+def test_classes_are_weighed_back_to_their_true_size():
+    X, y = make_blobs(2000, centers=[[0, 0], [5, 5]], random_state=0)
+    given = np.where(np.arange(2000) % 5 < 2, 1, y)
+    weight = find_label_issues(X, given).training_weight
+    assert_allclose(np.bincount(given, weight), [1000, 1000], rtol=0.05)
+
+
+def test_the_model_is_the_weighted_fit_with_less_penalty():
+    X, y = make_data(class_sep=2)
+    given = spoil(y, 0.25)
+    model = corrected().fit(X, given)
+    assert model.C_ > 1.5 * model.best_params_["C"]
+    plain = BiTemperedClassifier(model.t1_, model.t2_, C=model.C_)
+    plain.fit(X, given, model.label_issues_.training_weight)
+    assert_same_model(model, plain, X, atol=2e-3)

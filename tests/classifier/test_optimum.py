@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine, make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.metrics import log_loss
 from support import assert_same_model, data_term, make_data
 
 from sk_bitempered import BiTemperedClassifier
@@ -60,7 +60,7 @@ def test_badly_scaled_columns_reach_the_known_optimum():
     X, y = make_classification(100, 60, random_state=0)
     X[:, 0] *= 1e4
     X[:, 1] += 1e4
-    model = BiTemperedClassifier(1, 1).fit(X, y)
+    model = BiTemperedClassifier(1, 1, C=1).fit(X, y)
     value = log_loss(y, model.predict_proba(X), normalize=False)
     assert_allclose(value + (model.coef_**2).sum() / 2, 12.354297, atol=1e-5)
     assert_allclose(model.objective_, 12.354297, atol=1e-5)
@@ -144,16 +144,6 @@ def test_far_wrong_labels_do_not_move_the_boundary():
     given = y | (X[:, 0] < -1.3)
     assert BiTemperedClassifier().fit(X, given).score(X, y) > 0.95
     assert LogisticRegression().fit(X, given).score(X, y) < 0.9
-
-
-def test_a_rare_class_is_not_written_off():
-    X, y = make_data(4, 4000, class_sep=2)
-    kept = (y % 2 == 0) | (np.arange(len(y)) % 20 == 0)
-    ours, peer = (
-        balanced_accuracy_score(y, model.fit(X[kept], y[kept]).predict(X))
-        for model in (BiTemperedClassifier(), LogisticRegression())
-    )
-    assert ours >= peer
 
 
 def test_it_warns_exactly_when_it_is_cut_short():

@@ -21,7 +21,7 @@ def problems(draw):
     model = BiTemperedClassifier(
         t1=draw(st.floats(0, 1)),
         t2=draw(st.floats(1, 2)),
-        C=draw(st.sampled_from([0.01, 0.3, 3])),
+        C=draw(st.sampled_from([0.01, 0.3, 3, "auto"])),
         l1_ratio=draw(st.sampled_from([0, 0.5])),
         tol=1e-8,
     )
@@ -37,7 +37,10 @@ def test_probabilities_are_finite_and_sum_to_one(problem, exponent):
     X, y, model, _ = problem
     found = model.fit(X, y).predict_proba(X * 10.0**exponent)
     assert ((found >= 0) & (found <= 1)).all()
-    assert_allclose(found.sum(axis=1), 1, atol=1e-12)
+    # predict_proba divides by its sum; the logarithms show what the normaliser found.
+    unscaled = np.exp(model.predict_log_proba(X * 10.0**exponent))
+    assert_allclose(unscaled.sum(axis=1), 1, atol=1e-12)
+    assert_allclose(found, unscaled, atol=1e-12)
 
 
 @given(problems())

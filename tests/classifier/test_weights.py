@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
-from support import ESTIMATORS, assert_same_model, make_data, name_of
+from sklearn.model_selection import cross_val_score
+from support import ESTIMATORS, gaussians, assert_same_model, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier
 
@@ -14,7 +16,7 @@ def test_class_weights_are_those_of_scikit_learn(class_weight):
     X, y = make_data()
     X, y = X[:150], np.array(["a", "b", "c"])[np.sort(y)[:150]]
     options = {"class_weight": class_weight, "tol": 1e-9}
-    ours = BiTemperedClassifier(1, 1, **options).fit(X, y)
+    ours = BiTemperedClassifier(1, 1, C=1, **options).fit(X, y)
     assert_same_model(ours, LogisticRegression(**options).fit(X, y), X, atol=1e-5)
 
 
@@ -57,7 +59,7 @@ def test_a_class_weight_of_zero_in_float32(t2):
 def test_the_unit_of_the_weights_trades_against_C(unit):
     X, y = make_data(n_rows=3000)
     model = BiTemperedClassifier(C=1 / unit).fit(X, y, np.full(len(y), unit))
-    assert_same_model(model, BiTemperedClassifier().fit(X, y), X, atol=1e-3)
+    assert_same_model(model, BiTemperedClassifier(C=1).fit(X, y), X, atol=1e-3)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -86,3 +88,25 @@ def test_a_warm_start_does_not_stay_on_the_flat_side_of_the_loss():
     X, y = make_data(2, class_sep=3)
     model = BiTemperedClassifier(C=1e4, warm_start=True).fit(X, y)
     assert model.fit(X, 1 - y).score(X, 1 - y) > 0.9
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("heavy", [1e6, 1e9, 1e12])
+def test_one_very_heavy_class_reaches_its_optimum(n_classes, heavy):
+    X, y = gaussians(600, [1] * n_classes, 2)
+    model = BiTemperedClassifier(1, 1, C=1, class_weight={0: heavy}).fit(X, y)
+    scores = model.decision_function(X)
+    scores = np.column_stack([0 * scores, scores]) if n_classes == 2 else scores
+    # At an optimum over the intercepts, each class gets back as much as it gives.
+    p, weight = softmax(scores, axis=1), np.where(y == 0, heavy, 1)
+    assert_allclose((weight @ p)[1:], np.bincount(y)[1:], rtol=1e-2)
+    reached = model.objective_
+    assert reached < 1.0001 * model.set_params(tol=1e-5).fit(X, y).objective_
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_class_weight_may_name_a_class_that_a_fold_lacks():
+    X, y = make_data()
+    y[0] = 3
+    model = BiTemperedClassifier(class_weight={0: 1, 1: 1, 2: 1, 3: 10})
+    assert cross_val_score(model, X, y, error_score="raise").min() > 0.5

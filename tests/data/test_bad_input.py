@@ -12,6 +12,7 @@ from scipy import sparse
 from support import ESTIMATORS, SEARCHES, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier
+from sk_bitempered._solver import Trainer
 
 X, y = make_data(n_rows=60)
 FRAME = pd.DataFrame(X, columns=list("abcdef"))
@@ -45,7 +46,20 @@ BAD_DATA = {
     "one sortable type": {"y": with_first(y, "a")},
     "only one class": {"y": np.zeros(60)},
     "y is continuous": {"y": X[:, 0]},
-    "Multi-output": {"y": np.eye(3)[y]},
+    "Multi-label": {"y": np.eye(3)[y] + np.eye(3)[::-1][y] * (y != 1)[:, None]},
+    "divide each row": {"y": 3 * np.eye(3)[y]},
+    "negative entry": {"y": 2 * np.eye(3)[y] - 1 / 3},
+    "all zeros": {"y": np.eye(3)[y] * (y > 0)[:, None]},
+    r"\['b'\] of X hold NaN.*\['e'\] of X hold infinity": {
+        "X": FRAME.assign(b=np.nan, e=np.inf)
+    },
+    r"\['c'\] of X hold NaN": {
+        "X": pl.DataFrame({"a": X[:, 0], "c": with_first(y, None)})
+    },
+    r"\['when'\] of X hold dates": {
+        "X": pl.DataFrame(X).with_columns(when=pl.date(2020, 1, 1))
+    },
+    "X holds text.*Pipeline": {"X": ["some words"] * 60},
     "but y has shape": {"y": y[1:]},
     "sample_weight contains negative": {"sample_weight": y - 1},
     "sample_weight contains NaN": {"sample_weight": with_first(y, np.nan)},
@@ -92,7 +106,7 @@ def test_bad_shared_parameters(make, name, value):
     {
         "t1": [-0.1, 1.1, np.nan, "0.5"],
         "t2": [0.9, 10.5, np.inf, np.nan],
-        "C": [0, -1, np.nan, None],
+        "C": [0, -1, np.nan, None, "best"],
         "warm_start": [None],
     }
 )
@@ -105,7 +119,7 @@ def test_bad_classifier_parameters(name, value):
 @each_value(
     {
         "temperatures": [[], (0.2, 1.2), [(1.2, 0.2)], [(0.2, np.nan)], [(1, 1), (1,)]],
-        "Cs": [[], 0, 1.5, [1, -1], [np.nan]],
+        "Cs": ["all", [], 0, 1.5, [1, -1], [np.nan]],
         "cv": [1, "five", 2.5, [], [([0], [999])]],
         "scoring": ["acuracy", ["accuracy", "f1"]],
         "n_jobs": [0, "all"],
@@ -126,16 +140,14 @@ def test_columns_that_differ_from_the_fit(make, columns):
 @every_estimator
 def test_an_interrupt_leaves_the_earlier_fit(make, monkeypatch):
     model = make().fit(FRAME, y)
-    before, solve = pickle.dumps(model), Problem.solve
+    before = pickle.dumps(model)
 
-    def interrupt_the_final_fit(*args, confirm=True):
-        if confirm:
-            raise KeyboardInterrupt
-        return solve(*args, confirm=False)
+    def interrupt(*_):
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(Problem, "solve", interrupt_the_final_fit)
+    monkeypatch.setattr(Trainer, "model", interrupt)  # the last step of a fit
     with pytest.raises(KeyboardInterrupt):
-        model.fit(X[:, :2], y > 0)
+        model.fit(X[:, :5], y > 0)
     assert pickle.dumps(model) == before
 
 

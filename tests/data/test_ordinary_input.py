@@ -96,6 +96,7 @@ def test_empty_sparse_columns_get_zeros(make):
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.filterwarnings("ignore:No judge")
 def test_features_of_zeros_predict_the_common_class(make, container):
     X, y = container(np.zeros((40, 3))), np.arange(40) % 4 > 0
     assert make().fit(X, y).predict(X).all()

@@ -1,0 +1,115 @@
+"""The audit finds the noise that is there, and invents none."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import f1_score
+from support import gaussians, risks, spoil
+
+from sk_bitempered import (
+    BiTemperedClassifierCV,
+    NoiseCorrectedClassifier,
+    find_label_issues,
+)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_features", [10, 250])
+def test_a_clean_rare_class_is_kept(seed, n_features):
+    X, y = gaussians(4000, [98, 2], 2.2, n_features, seed)
+    model = NoiseCorrectedClassifier().fit(X, y)
+    assert model.label_issues_.is_issue[y == 1].mean() < 0.25
+    assert model.noise_matrix_[1, 0] < 0.2
+    assert model.predict_proba(X)[:, 1].mean() < 1.3 * y.mean()
+
+
+def test_weak_clean_data_are_left_alone():
+    test, gaps, rates = gaussians(20_000, [7, 3], 0.6, seed=99), [], []
+    for seed in range(6):
+        train = gaussians(2000, [7, 3], 0.6, seed=seed)
+        plain, corrected = BiTemperedClassifierCV(), NoiseCorrectedClassifier()
+        gaps.append(plain.fit(*train).score(*test) - corrected.fit(*train).score(*test))
+        rates.append(corrected.noise_rate_)
+    assert np.mean(gaps) < 0.005
+    assert np.mean(rates) < 0.05
+
+
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_classes_that_no_line_separates(share):
+    X, y = make_circles(1500, noise=0.08, factor=0.5, random_state=0)
+    given = spoil(y, share)
+    issues = find_label_issues(X, given)
+    assert np.mean(issues.is_issue != (given != y)) < 0.01
+    assert (
+        issues.judge_scores["neighbours"] > 0.85 > 0.65 > issues.judge_scores["search"]
+    )
+
+
+@pytest.mark.parametrize("n_features", [5, 300])
+def test_a_judge_without_skill_gives_a_warning_and_no_flags(n_features):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, n_features)), np.arange(300) % 3
+    with pytest.warns(UserWarning, match="No judge"):
+        issues = find_label_issues(X, y)
+    # With 300 columns, a judge that had seen its rows would get them all right.
+    assert max(issues.judge_scores.values()) < 0.42
+    assert not issues.is_issue.any()
+
+
+@pytest.mark.parametrize("estimator", [None, ExtraTreesClassifier(30, random_state=0)])
+def test_identical_rows_do_not_vouch_for_each_other(estimator):
+    X, y = gaussians(200, [1, 1, 1], 7, n_features=40)
+    given, rows = spoil(y, 0.15), np.tile(np.arange(200), 3)
+    issues = find_label_issues(X[rows], given[rows], estimator=estimator)
+    assert issues.is_issue[(given != y)[rows]].mean() > 0.8
+
+
+def test_few_distinct_rows_are_still_learnt():
+    level = np.arange(600) % 4
+    given = spoil(level % 2, 0.1)
+    issues = find_label_issues(np.eye(4)[level], given)
+    assert f1_score(given != level % 2, issues.is_issue) > 0.95
+
+
+def test_the_order_of_the_rows_does_not_move_the_rate():
+    X, y = gaussians(2000, [1, 1], 1.5, n_features=2)
+    orders = np.arange(2000), *np.argsort(X, axis=0).T
+    assert np.ptp([find_label_issues(X[o], y[o]).noise_rate for o in orders]) < 0.03
+
+
+def test_the_rate_and_the_quality_are_right_on_long_data():
+    X, y = gaussians(30_000, [1, 1, 1], 4)
+    given = spoil(y, 0.15)
+    issues = find_label_issues(X, given)
+    assert issues.noise_rate == pytest.approx(np.mean(given != y), abs=0.01)
+    bins = np.digitize(issues.label_quality, [0.1, 0.5, 0.9])
+    gaps = np.bincount(bins, issues.label_quality - (given == y)) / np.bincount(bins)
+    assert np.abs(gaps).max() < 0.15
+
+
+def test_wrong_labels_on_hard_rows_are_suspected():
+    X, y = gaussians(2000, [1, 1, 1], 6, n_features=250)
+    runner_up = np.argsort(X[:, :3], axis=1)[:, 1]
+    gap = X[np.arange(2000), y] - X[np.arange(2000), runner_up]
+    slips = np.random.default_rng(0).logistic(size=2000) > gap - 2
+    given = np.where(slips, runner_up, y)
+    assert f1_score(given != y, find_label_issues(X, given).is_issue) > 0.65
+
+
+def test_trusted_positives_show_that_most_are_unlabelled():
+    X, true = gaussians(3000, [2, 1], 4)
+    y = true * (np.random.default_rng(5).random(3000) > 0.85)
+    model = NoiseCorrectedClassifier().fit(X, y, trusted=y == 1)
+    assert model.noise_matrix_[1, 0] == pytest.approx(0.85, abs=0.06)
+    assert model.score(X, true) > 0.93
+
+
+def test_the_unit_of_the_weights_does_not_switch_the_audit_off():
+    X, y = risks(1000, 6)
+    given = spoil(y, 0.2)
+    whole, tiny = (
+        find_label_issues(X, given, sample_weight=np.full(1000, w)) for w in (1, 1e-3)
+    )
+    assert whole.is_issue.sum() > 100
+    np.testing.assert_allclose(tiny.label_quality, whole.label_quality, atol=1e-6)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+from scipy.special import softmax
+
+from sk_bitempered import find_label_issues
+from sk_bitempered.audit.evidence import label, weigh_up
+from sk_bitempered.audit.noise import NoiseCost
+from sk_bitempered.audit.reviews import Lesson, make_features
+
+
+@pytest.mark.parametrize("matrix", [None, 0.7 * np.eye(3) + 0.1])
+def test_the_gradient_is_that_of_the_cost(matrix):
+    random = np.random.default_rng(0)
+    labelled = label(np.arange(50) % 3, random.random(50), random.random(50) < 0.2, 3)
+    judges = [weigh_up(random.dirichlet(np.ones(3), 50).T, labelled) for _ in range(2)]
+    cost = NoiseCost(judges, labelled, matrix)
+    at = random.normal(size=cost.start.shape)
+    assert_allclose(cost(at)[1], approx_fprime(at, lambda v: cost(v)[0]), atol=1e-6)
+
+
+def test_the_lesson_s_variance_is_that_of_its_hessian():
+    random = np.random.default_rng(0)
+    given, answers = random.integers(3, size=(2, 40))
+    rows = make_features(
+        random.dirichlet(np.ones(3), 40).T, given, [random.normal(size=(3, 40))]
+    )
+    lesson = Lesson(rows, answers)
+
+    def slope(variables):
+        by_logit = np.exp(lesson.log_posterior(rows, variables)) - np.eye(3)[answers].T
+        return variables + lesson.gradient(rows, by_logit)
+
+    assert np.abs(slope(lesson.variables)).max() < 1e-3
+    direction = random.normal(size=len(lesson.variables))
+    expected = direction @ np.linalg.solve(
+        approx_fprime(lesson.variables, slope), direction
+    )
+    assert_allclose(lesson.variance(direction), expected, rtol=0.05)
+
+
+def test_a_rare_class_does_not_take_over_a_noisy_region():
+    random = np.random.default_rng(0)
+    x = random.normal(size=20_000)
+    y = np.where((x > 0.5) & (random.random(len(x)) < 0.3), 2, x < -1)
+    probabilities = softmax(np.column_stack([0 * x, -4 * (x + 1), 0.5 * x - 3]), axis=1)
+    weight = find_label_issues(None, y, pred_probs=probabilities).training_weight
+    assert weight[y == 2].sum() < 2.1 * np.sum(y == 2)

@@ -1,0 +1,112 @@
+"""C="auto"."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from support import assert_same_model, gaussians, make_data, risks, spoil
+
+from sk_bitempered import BiTemperedClassifier
+from sk_bitempered._data import Conversion, LocalSet, weigh
+from sk_bitempered._solver import Trainer
+from sk_bitempered._solver.spectrum import spectrum
+
+
+@pytest.mark.parametrize("variance", [0.01, 0.3])
+def test_it_finds_the_variance_that_the_coefficients_were_drawn_with(variance):
+    random = np.random.default_rng(0)
+    X, coef = random.normal(size=(6000, 60)), random.normal(0, variance**0.5, 60)
+    y = random.logistic(size=6000) < X @ coef
+    assert 0.55 < BiTemperedClassifier(1, 1).fit(X, y).C_ / np.mean(coef**2) < 1.3
+
+
+@pytest.mark.parametrize("temperatures", [(1, 1), (0.6, 1.1), (0.2, 1.2), (0.2, 2)])
+def test_it_beats_ten_times_more_and_less_on_wide_noisy_data(temperatures):
+    (X, y), test = (gaussians(n, [1] * 8, 4, 200, seed=n) for n in (600, 4000))
+    given, model = spoil(y, 0.3), BiTemperedClassifier(*temperatures)
+    found, C = model.fit(X, given).score(*test), model.C_
+    for factor in 0.1, 10:
+        other = model.set_params(C=factor * C, tol=1e-2).fit(X, given)
+        assert found > other.score(*test) + 0.05
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+@pytest.mark.parametrize("unit", [1e-6, 0.37, 1e8])
+@pytest.mark.parametrize("n_features", [20, 150])
+def test_the_unit_of_X_changes_no_prediction(l1_ratio, unit, n_features):
+    X, y = make_data(n_features=n_features)
+    model = BiTemperedClassifier(l1_ratio=l1_ratio, tol=1e-7)
+    expected = model.fit(X, y).predict_proba(X)
+    assert_allclose(model.fit(unit * X, y).predict_proba(unit * X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_the_fitted_penalty_gives_the_same_model(l1_ratio):
+    X, y = make_data()
+    auto = BiTemperedClassifier(l1_ratio=l1_ratio).fit(7 * X, y)
+    again = BiTemperedClassifier(C=auto.C_, l1_ratio=auto.l1_ratio_).fit(7 * X, y)
+    assert (again.C_, auto.l1_ratio_ == l1_ratio) == (auto.C_, l1_ratio != 0.5)
+    assert_same_model(auto, again, 7 * X, atol=2e-3)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_weights_that_sum_to_one_do_not_flatten_the_model(l1_ratio):
+    X, y = make_data()
+    tiny = BiTemperedClassifier(l1_ratio=l1_ratio).fit(X, y, np.full(200, 1 / 200))
+    assert_same_model(tiny, BiTemperedClassifier(l1_ratio=l1_ratio).fit(X, y), X)
+
+
+def test_wide_sparse_data_choose_as_dense_ones_do():
+    X, y = make_data(n_features=300)
+    X *= np.abs(X) > 1
+    found = BiTemperedClassifier().fit(sparse.csr_array(X), y).C_
+    assert found == pytest.approx(BiTemperedClassifier().fit(X, y).C_)
+
+
+def test_a_warm_start_on_other_data_chooses_again():
+    X, y = make_data()
+    model = BiTemperedClassifier(warm_start=True).fit(X, y)
+    cold = BiTemperedClassifier().fit(X, spoil(y, 0.4))
+    assert cold.C_ < model.C_ / 3
+    assert model.fit(X, spoil(y, 0.4)).C_ == pytest.approx(cold.C_, rel=0.3)
+
+
+@pytest.mark.parametrize("scale", [1e3, 1e9])
+def test_narrow_columns_are_heard_beside_many_wide_ones(scale):
+    X, y = risks(1000, 4)
+    X[:, 1:] *= scale
+    assert BiTemperedClassifier().fit(X, y).score(X, y) > 0.85
+
+
+def test_faint_directions_are_heard_beside_one_strong_one():
+    X, y = risks(1000, 4)
+    X += 1e4 * np.random.default_rng(1).normal(size=(1000, 1))
+    best = LogisticRegression(solver="newton-cholesky").fit(X, y).score(X, y)
+    assert BiTemperedClassifier().fit(X, y).score(X, y) > best - 0.01
+
+
+def test_a_dead_column_does_not_lift_the_penalty():
+    X, y = gaussians(400, [1, 1], 3, n_features=150)
+    expected = BiTemperedClassifier().fit(X, y).C_
+    dead = np.column_stack([X, 1e-8 * X[:, 0]])
+    assert BiTemperedClassifier().fit(dead, y).C_ == pytest.approx(expected, rel=0.2)
+
+
+def test_four_rows_are_enough():
+    X, y = np.arange(4.0)[:, None], [0, 0, 1, 1]
+    assert BiTemperedClassifier().fit(X, y).predict_proba(X)[3, 1] > 0.75
+
+
+@pytest.mark.parametrize("n_features", [30, 300])
+def test_the_spectrum_counts_the_directions_that_numpy_s_does(n_features):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 10)) @ random.normal(size=(10, n_features)) + 50
+    X += random.normal(size=X.shape)
+    data = LocalSet(X, np.arange(3000) % 2, None, np.arange(2))
+    problem = Trainer(data, weigh(data, None), True).problem
+    found = spectrum(problem, Conversion(shift=problem.shift))
+    exact = np.linalg.eigvalsh(np.cov(X.T))
+    for penalty in 0.1, 3, 100:
+        counts = [(values / (values + penalty)).sum() for values in (found, exact)]
+        assert_allclose(*counts, rtol=0.12)

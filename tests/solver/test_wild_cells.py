@@ -1,0 +1,76 @@
+"""One 99999, or a few codes for "unknown", must not decide the fit."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.special import log_expit
+from support import ESTIMATORS, data_term, gaussians, name_of, risks
+
+from sk_bitempered import BiTemperedClassifier
+
+TEST = risks(5000, 4, seed=9)
+
+
+@pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
+@pytest.mark.parametrize("value", [99, -999, 2**31 - 1, 1e15])
+@pytest.mark.parametrize(("count", "label"), [(1, 0), (1, 1), (10, None), (150, None)])
+def test_wild_cells_in_the_column_that_matters(make, value, count, label):
+    X, y = risks(1500, 4)
+    X[:count, 0] = value
+    y[0] = y[0] if label is None else label
+    assert make().fit(X, y).score(*TEST) > 0.85
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("n_rows", [300, 40_000])
+def test_codes_in_several_columns_far_from_zero(container, n_rows):
+    (X, y), (X_test, y_test) = (gaussians(n, [1] * 4, 5, seed=n) for n in (n_rows, 999))
+    X += 2000
+    X[np.random.default_rng(0).random(X.shape) < 0.01] = -1
+    model = BiTemperedClassifier().fit(container(X), y)
+    assert model.score(X_test + 2000, y_test) > 0.95
+
+
+@pytest.mark.parametrize("value", [99999, 2**31 - 1])
+def test_logistic_regression_heeds_the_cell_as_it_must(value):
+    X, y = risks(1500, 4)
+    clean = BiTemperedClassifier(1, 1, C=1).fit(X[1:], y[1:])
+    blind = BiTemperedClassifier(1, 1, C=1).fit(X[1:, 1:], y[1:])
+    X[0, 0] = value
+    for y[0], expected in (1, clean), (0, blind):
+        model = BiTemperedClassifier(1, 1, C=1).fit(X, y)
+        losses = -log_expit((2 * y - 1) * model.decision_function(X))
+        assert_allclose(model.objective_, losses.sum() + (model.coef_**2).sum() / 2)
+        assert_allclose(model.objective_, expected.objective_, atol=0.2)
+
+
+def test_a_swamped_column_does_not_pass_for_converged():
+    X, y = risks(1500, 4)
+    X[0, 0], y[0] = 2**31 - 1, 1
+    X[1, 1], y[1] = 2**31 - 1, 0  # one that the start gets wrong
+    X[2:, 1] += 0.5 * y[2:]
+    assert BiTemperedClassifier(1, 1, C=1).fit(X, y).score(*TEST) > 0.85
+
+
+def test_the_objective_is_that_of_the_user_s_own_X():
+    X, y = risks(500, 4)
+    X[:3, 0] = 60
+    model = BiTemperedClassifier(t1=0.9, tol=1e-8).fit(X, y)
+    value, slopes = data_term(model, X, y)
+    assert_allclose(model.objective_, value + (model.coef_**2).sum() / 2 / model.C_)
+    assert_allclose(slopes.T @ X, -model.coef_ / model.C_, atol=1e-4)
+
+
+def test_a_warm_start_does_not_stay_captured():
+    X, y = risks(1500, 4)
+    X[:10, 0] = -999
+    model = BiTemperedClassifier(1, 1, C=1, warm_start=True).fit(X, y)
+    assert model.score(*TEST) < 0.7
+    assert model.set_params(t1=0.6, t2=1.1).fit(X, y).score(*TEST) > 0.85
+
+
+def test_a_rare_class_that_lies_far_out_is_no_slip():
+    X, y = gaussians(3000, [100, 100, 1], 4)
+    X[y == 2, 5] += 1000
+    assert BiTemperedClassifier().fit(X, y).score(X[y == 2], y[y == 2]) == 1
