@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
     is_wrong, flagged = given != true, issues.is_issue
     print(f"Wrong labels: {is_wrong.mean():.1%}, estimated as {issues.noise_rate:.1%}")
     print(f"{flagged.sum()} flagged, of which {is_wrong[flagged].sum()} are wrong")
-    print(issues.to_frame().head(), end="\n\n")
+    print(issues.confused_pairs().head(), end="\n\n")
 
     for model in (
         LogisticRegression(),

@@ -178,6 +178,7 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         install(
             self, trainer.model(solution.parameters[:, 0], loss.t2), trainer.classes
         )
+        assert C is not None
         self.t1_, self.C_, self.l1_ratio_ = loss.t1, C, l1_ratio
         self.n_iter_ = np.array([solution.n_iter])
         self.objective_ = solution.objective

@@ -77,8 +77,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         The intercepts.
     C_, l1_ratio_ : float
         The penalty of the fit; as arguments they give the same model. `l1_ratio_`
-        differs from `l1_ratio` only where ``C="auto"`` mixes lasso and ridge: the mix is
-        then that for columns of unit variance, turned into the units of X.
+        differs from `l1_ratio` only where ``C="auto"`` mixes lasso and ridge: the mix
+        is then that for columns of unit variance, turned into the units of X.
     t1_, t2_ : float
         The temperatures of the fit. The probabilities use `t2_`.
     n_iter_ : ndarray of shape (1,)

@@ -106,7 +106,7 @@ def test_long_data_go_through_samples(client, capsys):
     sizes = re.findall(r"([\d,]+) rows", capsys.readouterr().out)
     assert (sizes[0], sizes[-1]) == ("7,500", "60,000")
     assert model.coef_.dtype == np.float32
-    assert model.C_ == pytest.approx(local.C_, rel=1e-4)
+    assert pytest.approx(local.C_, rel=1e-4) == model.C_
     assert_same_model(model, local, X, atol=2e-3)
 
 

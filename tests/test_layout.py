@@ -12,9 +12,19 @@ import sk_bitempered
 from sk_bitempered import loss, plot
 
 PACKAGE = Path(sk_bitempered.__file__).parent
-ORDER = (
-    "_storage _data loss _solver _dask _base classifier search audit plot onnx".split()
-)
+ORDER = [
+    "_storage",
+    "_data",
+    "loss",
+    "_solver",
+    "_dask",
+    "_base",
+    "classifier",
+    "search",
+    "audit",
+    "plot",
+    "onnx",
+]
 PUBLIC = [getattr(m, name) for m in (sk_bitempered, loss, plot) for name in m.__all__]
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -23,7 +22,6 @@ from scipy.special import expit
 from sk_bitempered import BiTemperedClassifier
 
 N_COLUMNS, N_BLOCKS = 50, 20
-TRIM_SETTING = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 
 
 def generate(n_rows: int) -> tuple[Any, Any]:
@@ -91,9 +89,6 @@ def main(arguments: list[str] | None = None) -> None:
         for name, mode in ("memory map", "r"), ("in memory", None):
             rows[name] = measure(BiTemperedClassifier(), np.load(path, mode), labels)
 
-    # This goes first: a default cluster leaves its setting in the environment.
-    with dask.config.set({TRIM_SETTING: None}):
-        rows |= on_cluster({"Dask, without trimming": BiTemperedClassifier()}, X, y)
     # dask-ml's default solver, ADMM, is slower still. Newton's has no penalty.
     peers = {f"dask-ml, {s}": LogisticRegression(solver=s) for s in ("newton", "lbfgs")}
     rows |= on_cluster({"Dask": BiTemperedClassifier()} | peers, X, y)

@@ -51,10 +51,11 @@ def changed_error() -> ValueError:
     """Return the error for collections that are not the same on each pass."""
     return ValueError(
         "The Dask collections changed between passes: X, y or sample_weight gave other "
-        "rows, or the rows in different orders. Pass columns of one Dask frame, or call "
-        "persist() on the collection that they all come from."
+        "rows, or the rows in different orders. Pass columns of one Dask frame, or "
+        "call persist() on the collection that they all come from."
     )
 
 
 def _take(block: Block, rows: Any) -> Block:
-    return Block(*(None if part is None else part[rows] for part in block))
+    X, y, weight = block
+    return Block(X[rows], y[rows], None if weight is None else weight[rows])

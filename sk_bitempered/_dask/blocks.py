@@ -42,7 +42,7 @@ def row_blocks(collection: Any) -> list[Delayed]:
 
 
 def checked_blocks(values: Any, check: Callable[[Any], NDArray]) -> list[Any]:
-    """Return checked blocks of a collection; a plain array is one block, checked now."""
+    """Return a collection's checked blocks; a plain array is one, checked now."""
     if is_dask(values):
         return [delayed(check)(block) for block in row_blocks(values)]
     return [check(values)]

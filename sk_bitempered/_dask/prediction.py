@@ -29,10 +29,10 @@ def predict_lazily(estimator: Any, predict: Callable[[Any], NDArray], X: Any) ->
 
 
 def accuracy(
-    estimator: Any, class_indices: Callable[[Any], NDArray], *data: Any
+    estimator: Any, class_indices: Callable[[Any], NDArray], X: Any, y: Any, weight: Any
 ) -> Sums:
-    """Return `count_hits` of X, y and the weights."""
-    scored = DaskSet(estimator, *data, reset=False)
+    """Return `count_hits` of the whole."""
+    scored = DaskSet(estimator, X, y, weight, reset=False)
     count = partial(_count_hits, class_indices, estimator.classes_, scored.classes)
     return sum_on_workers(list(map(delayed(count, pure=False), scored.blocks)))
 

@@ -25,7 +25,14 @@ from .._data import (
     unnamed_classes,
 )
 from .alignment import as_at_first, changed_error, fingerprint, hashes
-from .blocks import checked_blocks, feature_blocks, has_cluster, keep, recut, sum_on_workers
+from .blocks import (
+    checked_blocks,
+    feature_blocks,
+    has_cluster,
+    keep,
+    recut,
+    sum_on_workers,
+)
 from .rows import DaskRows
 
 
@@ -90,7 +97,7 @@ class DaskSet:
     @staticmethod
     def _hold(blocks: list[Delayed]) -> list[Delayed]:
         """Return blocks that are, on every pass, what they are on this one."""
-        # A cluster makes a block again only if it loses one, too seldom to pay for hashes.
+        # A cluster remakes only a block that it loses: too seldom to pay for hashes.
         describe = delayed(partial(_as_first_seen, not has_cluster()), pure=False)
         firsts = dask.compute(*map(describe, blocks))
         pairs = zip(blocks, firsts, strict=True)
@@ -103,7 +110,7 @@ def _describe(X: Any) -> tuple[int, int, np.dtype]:
 
 def _describe_labels(y: NDArray) -> tuple[int, int, NDArray | None]:
     """Return the rows; and the columns of probabilities, or else the classes."""
-    return (len(y), 0, find_classes(y)) if y.ndim == 1 else (*y.shape, None)
+    return (len(y), 0, find_classes(y)) if y.ndim == 1 else (len(y), y.shape[1], None)
 
 
 def _check_label_block(y: Any) -> NDArray:

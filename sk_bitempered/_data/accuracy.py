@@ -19,8 +19,8 @@ def count_hits(
     given, model = classes.tolist(), known.tolist()
     if isinstance(given[0], str) != isinstance(model[0], str):
         raise ValueError(
-            f"y has labels such as {given[0]!r}, but the classes of the fit are such as "
-            f"{model[0]!r}."
+            f"y has labels such as {given[0]!r}, but the classes of the fit are such "
+            f"as {model[0]!r}."
         )
     index = {label: i for i, label in enumerate(given)}
     predicted = np.array([index.get(label, -1) for label in model]).take(predicted)

@@ -14,8 +14,8 @@ ENTRIES_PER_BLOCK = 1_000_000
 _TOO_FEW_TO_BORROW = 20_000  # numbers: setting BLAS's limit would take longer than they
 
 # glibc returns a block's freed temporaries to the system, and the next block pays up to
-# three times its work to fault them in again. But it holds on to twice the largest piece
-# ever freed, so free one. It is never touched, and so takes no memory.
+# three times its work to fault them in again. But it holds on to twice the largest
+# piece ever freed, so free one. It is never touched, and so takes no memory.
 np.empty(2**24, np.uint8)
 
 

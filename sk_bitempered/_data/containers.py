@@ -15,7 +15,9 @@ def as_frame(data: Any) -> nw.DataFrame | None:
     """Return a pandas, polars or Arrow table behind one interface, and else None."""
     if isinstance(data, np.ndarray):
         return None
-    frame = nw.from_native(data, eager_only=True, pass_through=True)
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("A lazy frame was passed; collect() it first.")
     return frame if isinstance(frame, nw.DataFrame) else None
 
 

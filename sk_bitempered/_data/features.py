@@ -38,7 +38,8 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
     With `reset` the columns are recorded on the estimator; else they must match.
     """
     check_container(X, "X")
-    if (frame := as_frame(X)) is not None:
+    # A pandas frame of sparse columns has this attribute, and becomes a sparse matrix.
+    if (frame := as_frame(X)) is not None and not hasattr(getattr(X, "sparse", None), "to_coo"):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return _check_frame(frame)
     if isinstance(X, np.ndarray) and X.dtype.kind in "mM":

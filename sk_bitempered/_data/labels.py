@@ -33,7 +33,7 @@ def check_labels(y: Any, n_rows: int) -> Labels:
 
 
 def encode_labels(y: Any, n_rows: int, known: NDArray | None = None) -> Labels:
-    """Encode labels. Columns without names are the `known` classes, or else 0, 1, ..."""
+    """Encode labels. Unnamed columns are the `known` classes, or else 0, 1, ..."""
     values, names = read_labels(y)
     check_row_count(values.shape[:1], "y", n_rows)
     if values.ndim == 2 and names is None:
@@ -50,7 +50,7 @@ def unnamed_classes(n_columns: int, known: NDArray | None) -> NDArray:
 
 
 def read_labels(y: Any) -> tuple[NDArray, NDArray | None]:
-    """Return labels or probabilities; and the latter's columns' names, sorted, if any."""
+    """Return labels, or probabilities with their columns' sorted names, if any."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     check_container(y, "y")

@@ -225,8 +225,10 @@ class LocalRows:
         y, weight, picked = self.selection
         if conversion is None:
             return Block(None, y[part], None if weight is None else weight[..., part])
-        made_by, X = self._kept.get(part.start, (None, None))
-        if made_by is None or not _is_same(made_by, conversion):
+        kept = self._kept.get(part.start)
+        if kept is not None and _is_same(kept[0], conversion):
+            X = kept[1]
+        else:
             X = convert(self._X[part if picked is None else picked[part]], conversion)
             if self._keeps_blocks:
                 self._kept[part.start] = conversion, X

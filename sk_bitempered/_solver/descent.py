@@ -38,7 +38,7 @@ class Descent:
         self._life = 0
 
     def logistic_start(self, objective: Objective, max_iter: int) -> NDArray:
-        """Return a rough optimum of this objective at t1 = t2 = 1, where it is convex."""
+        """Return a rough optimum at t1 = t2 = 1, where the objective is convex."""
         problem = self.problem
         objective = objective._replace(loss=objective.loss.as_logistic())
         is_narrow = self._detail(objective) in (Detail.BY_CLASS, Detail.JOINT)

@@ -1,8 +1,9 @@
 """Choose C from the data, by MacKay's fixed point of the evidence.
 
-C is the prior variance of a coefficient: the squared length of the fitted ones, over the
-number γ that the data determine. The loss is no log-likelihood, so that is divided by
-its dispersion φ, the variance of its gradient over its curvature. docs/maths.md has more.
+C is the prior variance of a coefficient: the squared length of the fitted ones, over
+the number γ that the data determine. The loss is no log-likelihood, so that is divided
+by its dispersion φ, the variance of its gradient over its curvature. docs/maths.md has
+more.
 """
 
 from math import exp, log, log2
@@ -21,8 +22,9 @@ from .spectrum import spectrum
 
 # C times the summed variance of the columns: typical of embeddings and of text.
 _USUAL = 1.5
-# A fit flatters its own rows: on noisy data their gradients have about this share of the
-# variance that the model expects. Less speaks for clean labels and a weaker penalty.
+# A fit flatters its own rows: on noisy data their gradients have about this share of
+# the variance that the model expects. Less speaks for clean labels and a weaker
+# penalty.
 _USUAL_SCATTER = 0.75
 _SCATTER_POWER = 0.8
 # Else a model that memorises its rows would ask for ever less penalty.

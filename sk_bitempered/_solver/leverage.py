@@ -43,7 +43,7 @@ def limit_leverage(rows: Rows, variances: NDArray, priors: NDArray) -> Rows:
 
 
 def _bulk(columns: NDArray, X: Any) -> tuple[NDArray, NDArray, NDArray]:
-    """Return each column's median, and the extent and variance of its ordinary cells."""
+    """Return each column's median, and the extent and variance of its bulk."""
     X = dense(X if len(columns) == X.shape[1] else X[:, columns])
     values = np.array(X.T, np.result_type(X.dtype, np.float32), order="C")
     values.sort()

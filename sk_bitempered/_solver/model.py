@@ -18,7 +18,7 @@ _NEGLIGIBLE = 1e-15  # about the probability of a class that had no weight
 
 
 class LinearModel(NamedTuple):
-    """Coefficients for each class's score, or for one score if there are two classes."""
+    """Coefficients for each class's score; two classes share one score."""
 
     coef: NDArray
     intercept: NDArray
@@ -57,7 +57,7 @@ class LinearModel(NamedTuple):
     def _by_block(
         self, X: Any, width: int, function: Callable[[NDArray], NDArray]
     ) -> NDArray:
-        """Return `function` of the scores, which it takes and gives as (width, rows)."""
+        """Return `function` of the scores, which it gives as (width, rows)."""
         n_rows = X.shape[0]
         result = np.empty((n_rows, width), np.result_type(X.dtype, self.coef.dtype))
 

@@ -99,7 +99,7 @@ class MatrixWhitening(DiagonalWhitening):
         is_shared = len(matrices) < len(added)
         if is_shared:
             added = added.mean(axis=0, keepdims=True)
-        self._factors = np.empty(matrices.shape, objective.conversion.dtype)
+        self._factors: NDArray = np.empty(matrices.shape, objective.conversion.dtype)
         for factor, matrix, diagonal in zip(
             self._factors, matrices, added, strict=True
         ):
@@ -109,9 +109,7 @@ class MatrixWhitening(DiagonalWhitening):
         self._sizes: float | NDArray = 1.0
         if is_shared:
             # A class's size counts in the share of directions that the penalty leaves.
-            held = np.mean(
-                np.vecdot(self._factors[0], self._factors[0], axis=0) * added
-            )
+            held = np.mean(np.square(self._factors[0]).sum(axis=0) * added)
             sizes = curvature.mass / curvature.mass.mean()
             self._sizes = (held + (1 - held) * sizes)[:, None, None] ** -0.5
 

@@ -31,7 +31,7 @@ _SMALL, _SMALLEST = 1e-3, 1e-13
 
 
 def resolution(size: float) -> float:
-    """Return the factor on `tol` that resolves a class, or an objective, of this size."""
+    """Return the factor on `tol` that resolves a class or objective of this size."""
     return min(max(size, _SMALLEST) / _SMALL, 1) ** 0.5
 
 
@@ -134,7 +134,7 @@ class Problem:
         return make_penalty(1 / (settings.C * self.user_weight), settings.l1_ratio)
 
     def is_stiff(self, penalty: Ridge) -> bool:
-        """Tell whether the penalty is slight beside the curvature of the widest column."""
+        """Tell whether the penalty is slight beside the widest column's curvature."""
         shape = self.rows.shape
         strength = (penalty.lasso + penalty.ridge) * max(shape.n_rows / _ENOUGH_ROWS, 1)
         return bool(self._largest_square / shape.n_classes > _STIFF * strength)

@@ -7,7 +7,7 @@ goes through stages, each starting where the last ended:
 2. the choice of C, if it is left to the data;
 3. the real loss on ever larger samples, if there are many rows;
 4. all the rows with their own weights, in float32 where that is safe;
-5. the same in float64, which usually just confirms the result, unless X is float32 or long.
+5. unless X is float32 or long, the same in float64, which usually just confirms it.
 """
 
 from typing import NamedTuple
@@ -76,7 +76,7 @@ def solve(
     objective = problem.whole_objective(settings)
     limits = settings.tol, settings.max_iter
     run = descent.descend(objective, objective.penalty.centre(start), *limits)
-    # A float32 X holds no digits to confirm, and on long data it would take a third more.
+    # A float32 X holds no digits to confirm, and long data would take a third longer.
     may_stop = problem.is_single or problem.rows.shape.is_long
     is_settled = may_stop and run.excess <= 1 and run.point.value > _SMALL_VALUE
     if objective.is_rough and not is_settled:

@@ -62,7 +62,7 @@ class SignedVariables(Variables):
         super().__init__(whitening, start)
         is_moving = start != 0
         newcomers = np.flatnonzero(~is_moving & (steepest != 0))
-        room = max(_FEWEST_NEWCOMERS, 2 * np.count_nonzero(is_moving))
+        room = max(_FEWEST_NEWCOMERS, 2 * int(np.count_nonzero(is_moving)))
         if len(newcomers) > room:
             keenness = np.abs(whitening.singly(steepest).take(newcomers))
             newcomers = newcomers[np.argpartition(-keenness, room)[:room]]

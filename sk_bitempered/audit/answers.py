@@ -22,8 +22,8 @@ def check_answers(reviewed: Any, rows: AuditedRows) -> NDArray:
         or (hasattr(reviewed, "iloc") and reviewed.ndim == 1)
     ):
         raise TypeError(
-            "reviewed must be a pandas Series or a mapping from row to label, such as the "
-            f"column reviewed_label; got {type(reviewed).__name__}."
+            "reviewed must be a pandas Series or a mapping from row to label, such as "
+            f"the column reviewed_label; got {type(reviewed).__name__}."
         )
     pairs = [(row, answer) for row, answer in reviewed.items() if not _is_blank(answer)]
     keys, labels = [row for row, _ in pairs], [answer for _, answer in pairs]
@@ -51,8 +51,8 @@ def check_unique(index: Any) -> None:
     if not index.is_unique:
         raise ValueError(
             f"The index of the audited rows has repeats, such as "
-            f"{index[index.duplicated()].tolist()[0]!r}, so reviews cannot be matched to "
-            "them. Call reset_index() first."
+            f"{index[index.duplicated()].tolist()[0]!r}, so reviews cannot be matched "
+            "to them. Call reset_index() first."
         )
 
 

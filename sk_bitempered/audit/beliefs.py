@@ -1,7 +1,7 @@
 """From the judges' evidence to a belief about each row's true class."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ _MOST_FITTED_ENTRIES = 2_000_000  # classes × rows; a few numbers need no more
 # The gain in log-likelihood at which noise is as credible as overlap alone.
 _CREDIBLE_GAIN = 1.5
 _LEAST_NOISE = 0.01  # labels drawn by the class frequencies: no data rule that out
-# Judges that gain less than this over the class frequencies could have done so by chance.
+# A smaller gain of the judges over the class frequencies could be chance.
 _CHANCE_GAIN, _FEWEST_TESTED_ROWS = 5.0, 20
 
 # People and rules err on the rows that are hard for the judges too, and no fit can tell
@@ -42,7 +42,7 @@ class Panel(NamedTuple):
 
 
 class Beliefs(NamedTuple):
-    """Two noise models: of the noise that X reveals, and with the noise on hard rows."""
+    """Noise models: of what X reveals, and with the noise on hard rows added."""
 
     revealed: NoiseModel
     suspected: NoiseModel
@@ -76,8 +76,9 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
     by_chance = labelled.weight @ np.log(frequencies).take(labelled.y)
     if len(rows) >= _FEWEST_TESTED_ROWS and merit - by_chance < _CHANCE_GAIN:
         warnings.warn(
-            "No judge predicts the labels better than the class frequencies do, so wrong "
-            "labels cannot be found. Check that X bears on y, and that their rows match.",
+            "No judge predicts the labels better than the class frequencies do, so "
+            "wrong labels cannot be found. Check that X bears on y, and that their "
+            "rows match.",
             stacklevel=2,
         )
         blind = NoiseModel(0 * revealed.weights, np.log(frequencies), floor)
@@ -102,9 +103,9 @@ def _with_hard_rows(
     if is_wide:
         means = judges["class means"]
         suits = 1 - _ramp(_excess_errors(means, judges), _EXCESS_ERRORS)
-        odds = np.maximum(
-            odds, suits * _HARD_ROWS_IF_WIDE * _ramp(known, _KNOWN_WELL_IF_WIDE)
-        )
+        # Among many classes the doubt is spread thin, and says less against a label.
+        if_wide = suits * _HARD_ROWS_IF_WIDE * (2 / len(matrix)) ** 0.25
+        odds = np.maximum(odds, if_wide * _ramp(known, _KNOWN_WELL_IF_WIDE))
         alone = fit_noise(
             [means], labelled, 0.9 * np.eye(len(matrix)) + 0.1 / len(matrix)
         ).model
@@ -125,5 +126,5 @@ def _excess_errors(judge: Evidence, judges: dict[str, Evidence]) -> float:
     return (best - judge.accuracy) / (1.01 - judge.accuracy)
 
 
-def _ramp(x: float | NDArray, ends: tuple[float, float]) -> NDArray:
+def _ramp(x: float | NDArray, ends: tuple[float, float]) -> Any:
     return np.interp(x, ends, (0.0, 1.0))

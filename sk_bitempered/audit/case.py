@@ -28,17 +28,13 @@ class Verdict(NamedTuple):
     other: NDArray  # the likeliest class but the given one
     other_probability: NDArray
     counts: NDArray  # the weight in each cell [true, given]
-    interval: tuple[float, float]  # of the noise rate
+    rate: float  # the share of it that is off the diagonal
+    interval: tuple[float, float]  # of the share of all wrong labels
     corrections: NDArray  # factors on the weights of the given labels
-
-    @property
-    def rate(self) -> float:
-        """The share of the labels that is wrong."""
-        return max(float(1 - np.trace(self.counts) / self.counts.sum()), 0.0)
 
 
 class Case:
-    """Labels with their judges' evidence. All that reviews do not change is done here."""
+    """Labels with their judges' evidence, and all that reviews do not change."""
 
     def __init__(
         self, labelled: Labelled, panel: Panel, review_judge: ReviewJudge | None = None
@@ -48,65 +44,65 @@ class Case:
             self._beliefs = form_beliefs(panel, labelled)
 
     def verdict(self, answers: NDArray) -> Verdict:
-        """Judge every row. `answers` are the reviewed rows' classes, and -1 for others."""
+        """Judge every row. `answers` holds the reviewed classes, and -1 for none."""
         y, weight, trusted, frequencies = self.labelled
         reviewed, k = np.flatnonzero(answers >= 0), len(frequencies)
         truth = np.where(answers >= 0, answers, np.where(trusted, y, -1))
-        extra = []
-        if len(reviewed) and self._review_judge is not None:
-            extra = [self._review_judge(answers).scores]
-
-        def features(rows: NDArray | slice) -> Features:
-            scores = self.panel.scores(rows) + [judge[:, rows] for judge in extra]
-            return make_features(
-                self._belief(self._beliefs.suspected, rows), y[rows], scores
-            )
-
         quality, other_probability = np.empty((2, len(y)))
-        other, counts, expected = (
-            np.empty(len(y), np.intp),
-            np.zeros((k, k)),
-            np.zeros((k, k)),
-        )
-        slope, scatter = 0.0, 0.0
+        other, counts, slopes = np.empty(len(y), np.intp), np.zeros((k, k)), np.zeros(1)
         with borrowed_cores():
-            lesson = Lesson(features(reviewed), answers[reviewed])
+            more = []
+            if len(reviewed) and self._review_judge is not None:
+                more = [self._review_judge(answers).scores]
+            lesson = Lesson(self._features(reviewed, more), answers[reviewed])
             for part in row_blocks(len(y), k, shortest=k):
-                rows, own = features(part), (y[part], np.arange(len(y[part])))
-                if len(reviewed):
-                    posterior = np.exp(lesson.log_posterior(rows))
-                else:
-                    posterior = self._belief(self._beliefs.suspected, part)
+                rows, own = (
+                    self._features(part, more),
+                    (y[part], np.arange(len(y[part]))),
+                )
+                posterior = lesson.posterior(rows)
                 is_known = truth[part] >= 0
                 posterior[:, is_known] = np.arange(k)[:, None] == truth[part][is_known]
-                table = label_table(self.labelled.take(part))
-                expected += posterior @ table
-                if not len(reviewed):
-                    counts += self._belief(self._beliefs.revealed, part) @ table
-                quality[part] = right = posterior[own]
-                by_logit = (posterior - rows.values[1]) * (right * weight[part])
-                slope += lesson.gradient(rows, by_logit)
-                scatter += weight[part] @ (right * (1 - right))
+                counts += posterior @ label_table(self.labelled.take(part))
+                quality[part] = posterior[own]
+                # How the weight of wrong labels moves with the lesson's variables.
+                by_logit = (posterior - rows.is_given) * (quality[part] * weight[part])
+                slopes = slopes + lesson.gradient(rows, by_logit)
                 posterior[own] = -1
-                other[part], other_probability[part] = (
-                    posterior.argmax(0),
-                    posterior.max(0),
-                )
-            deviation = (lesson.variance(slope) + scatter) ** 0.5 / weight.sum()
+                other[part] = posterior.argmax(axis=0)
+                other_probability[part] = posterior.max(axis=0)
+            variance = lesson.variance(slopes) + weight @ (quality * (1 - quality))
+            seen = counts if len(reviewed) else self._revealed_counts()
 
-        counts = expected if len(reviewed) else counts
-        rate, seen = (1 - np.trace(c) / c.sum() for c in (expected, counts))
-        low, high = _interval(rate, deviation)
-        interval = min(low, max(seen, 0.0)), max(high, seen)
-        corrections = _corrections(quality, y, expected)
+        low, high = _interval(_rate(counts), variance**0.5 / weight.sum())
+        interval = min(low, _rate(seen)), max(high, _rate(seen))
+        corrections = _corrections(quality, y, counts)
         corrections[truth >= 0] = (truth == y)[truth >= 0]
-        return Verdict(quality, other, other_probability, counts, interval, corrections)
+        return Verdict(
+            quality, other, other_probability, seen, _rate(seen), interval, corrections
+        )
+
+    def _features(self, rows: NDArray | slice, more: list[NDArray]) -> Features:
+        scores = self.panel.scores(rows) + [judge[:, rows] for judge in more]
+        belief = self._belief(self._beliefs.suspected, rows)
+        return make_features(belief, self.labelled.y[rows], scores)
+
+    def _revealed_counts(self) -> NDArray:
+        k = len(self.labelled.frequencies)
+        counts = np.zeros((k, k))
+        for part in row_blocks(len(self.labelled.y), k, shortest=k):
+            belief = self._belief(self._beliefs.revealed, part)
+            counts += belief @ label_table(self.labelled.take(part))
+        return counts
 
     def _belief(self, model: NoiseModel, rows: NDArray | slice) -> NDArray:
-        joint = model.joint(
-            model.true_class(self.panel.scores(rows)), self.labelled.take(rows)
-        )
+        true_class = model.true_class(self.panel.scores(rows))
+        joint = model.joint(true_class, self.labelled.take(rows))
         return joint / joint.sum(axis=0)
+
+
+def _rate(counts: NDArray) -> float:
+    return max(float(1 - np.trace(counts) / counts.sum()), 0.0)
 
 
 def _interval(rate: float, deviation: float) -> tuple[float, float]:

@@ -37,9 +37,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
 
     It searches as :class:`BiTemperedClassifierCV` does, and audits the labels as
-    :func:`find_label_issues` does. Then it fits one linear model, with each row weighted
-    by the chance that its label is right. So its probabilities are estimates for the true
-    class, and not for the label that a row would be given.
+    :func:`find_label_issues` does. Then it fits one linear model, with each row
+    weighted by the chance that its label is right. So its probabilities are estimates
+    for the true class, and not for the label that a row would be given.
 
     Parameters
     ----------
@@ -100,8 +100,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Finite numbers, in any units.
         y : array-like of shape (n_samples,)
-            Labels, of which some may be wrong. Rows are matched by position, so a pandas
-            index that is X's in another order is refused.
+            Labels, of which some may be wrong. Rows are matched by position, so a
+            pandas index that is X's in another order is refused.
         sample_weight : array-like of shape (n_samples,), default=None
             Non-negative weights, for fitting, scoring and estimating the noise.
         trusted : array-like of bool of shape (n_samples,), default=None
@@ -109,8 +109,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             and keeps its weight.
         reviewed : Series or mapping, default=None
             The true labels of all the rows reviewed so far, by X's index or by row
-            number; y stays as first given. See :meth:`LabelIssues.to_review`. If nothing
-            else has changed since the last fit, its search and its judges are reused.
+            number; y stays as first given. See :meth:`LabelIssues.to_review`. If
+            nothing else has changed since the last fit, its search and its judges are
+            reused.
         **params
             As for :class:`BiTemperedClassifierCV`, such as `groups`.
 
@@ -167,7 +168,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         return LabelIssues(**self._audit)
 
     def __getstate__(self) -> State:
-        """Return the attributes, without the training rows that a next round would use."""
+        """Return the attributes, without the rows that a next round would use."""
         return {k: v for k, v in super().__getstate__().items() if k != "_round"}
 
     @staticmethod

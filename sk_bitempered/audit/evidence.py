@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
 def label(
     y: NDArray, weight: NDArray | None, trusted: NDArray, n_classes: int
 ) -> Labelled:
-    """Gather the labels. As for the choice of C, a row with weight counts at least once."""
+    """Gather the labels. As for the choice of C, rows count at least once each."""
     if n_classes < 2:
         raise ValueError("y has only one class; at least 2 classes are needed.")
     if n_classes > MOST_CLASSES:

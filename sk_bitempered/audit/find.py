@@ -51,10 +51,11 @@ def find_label_issues(
         None, or a :class:`BiTemperedClassifierCV`, searches once and judges together
         with class means and nearest neighbours. Any other classifier or pipeline with
         `predict_proba` judges alone, and is cloned for each fold. A fitted one in a
-        :class:`~sklearn.frozen.FrozenEstimator` judges new rows as it is, without folds.
+        :class:`~sklearn.frozen.FrozenEstimator` judges new rows as it is, without
+        folds.
     pred_probs : array-like of shape (n_samples, n_classes), default=None
-        Out-of-fold probabilities to judge by, in place of `estimator`. A frame's columns
-        name the classes; an array's are in the order of the sorted classes.
+        Out-of-fold probabilities to judge by, in place of `estimator`. A frame's
+        columns name the classes; an array's are in the order of the sorted classes.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out each row exactly once. With an integer, identical
         rows share a fold.

@@ -1,4 +1,4 @@
-"""Probabilities from the user: given outright, by a fitted judge, or by any classifier."""
+"""The user's probabilities: given outright, by a fitted judge or by any classifier."""
 
 from typing import Any, Self
 
@@ -47,14 +47,15 @@ def align_columns(
             return probabilities.T, labels
         if not is_counted:
             raise ValueError(
-                f"pred_probs has {n_columns} columns, for {len(classes)} classes in y. Pass "
-                "a DataFrame whose columns name the classes."
+                f"pred_probs has {n_columns} columns, for {len(classes)} classes in y. "
+                "Pass a DataFrame whose columns name the classes."
             )
         names = np.arange(n_columns)
     known = find_classes(names)
     if missing := [label for label in classes.tolist() if label not in known.tolist()]:
         raise ValueError(
-            f"y has the labels {missing}, which the judge's classes {known.tolist()} lack."
+            f"y has the labels {missing}, which the judge's classes {known.tolist()} "
+            "lack."
         )
     order = np.argsort(encode(names, known))
     in_order = probabilities.T if (np.diff(order) > 0).all() else probabilities.T[order]
@@ -91,7 +92,7 @@ def out_of_fold(
     folds: list[Fold],
     n_jobs: int | None,
 ) -> NDArray:
-    """Return a classifier's probabilities (classes, rows) for rows that it did not see."""
+    """Return a classifier's out-of-fold probabilities, as (classes, rows)."""
     judge = _OfAllClasses(estimator, labels.classes)
     params = {
         "weight": weight,

@@ -47,7 +47,8 @@ class LabelIssues:
     classes : ndarray of shape (n_classes,)
         The labels in the order of `noise_matrix`.
     alternative_label, alternative_probability : ndarray of shape (n_samples,)
-        For every row the likeliest other class, and the probability that it is the truth.
+        For every row the likeliest other class, and the probability that it is the
+        truth.
     training_weight : ndarray of shape (n_samples,)
         A `sample_weight` for training any model on `given_label`: doubtful rows count
         less, and each class has its estimated true size.
@@ -87,7 +88,7 @@ class LabelIssues:
     _index: Levels = field(default=())
 
     def to_frame(self) -> pd.DataFrame:
-        """List all the rows, the most suspect first. This needs pandas, as do the others.
+        """List all the rows, the most suspect first. All the lists need pandas.
 
         Returns
         -------
@@ -101,8 +102,9 @@ class LabelIssues:
     def to_review(self, n: int) -> pd.DataFrame:
         """List the rows that are most worth a person's time.
 
-        They are a mix of the most suspect rows and of a draw that teaches most about the
-        others. The same audit gives the same rows, and never one whose truth is known.
+        They are a mix of the most suspect rows and of a draw that teaches most about
+        the others. The same audit gives the same rows, and never one whose truth is
+        known.
 
         Parameters
         ----------

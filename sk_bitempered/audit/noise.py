@@ -1,7 +1,7 @@
 """Tell the noise in the labels from the overlap of the classes.
 
-The judges rank the classes well, but noise and penalties flatten and bias them. So their
-evidence s goes into a model of the given label j:
+The judges rank the classes well, but noise and penalties flatten and bias them. So
+their evidence s goes into a model of the given label j:
 
     P(true = i | row) = softmax(Σ weight · s + bias)_i
     P(given = j | row) = Σ_i P(true = i | row) · T[i, j]
@@ -28,8 +28,8 @@ _PRIOR_RIGHT = 1.2
 # Each class keeps at least this share of its labels. Else a rare class could stand in
 # for a region of a common one. A few trusted rows of the class halve the bound.
 _LEAST_RIGHT, _FEW_TRUSTED = 0.5, 5
-_SHARP = 4.0  # the first weights: from flat ones, the noise can go unseen
-_GRADIENT_TOL, _MAX_ITER = 1e-4, 60
+_SHARP = 6.0  # the sum of the first weights
+_GRADIENT_TOL, _MAX_ITER = 1e-3, 60
 
 
 class NoiseModel(NamedTuple):
@@ -68,14 +68,18 @@ def fit_noise(
 ) -> Fitted:
     """Find the most probable noise model; with a `matrix`, only the rest of it."""
     cost = NoiseCost(judges, labelled, matrix)
-    found = minimize(
-        cost,
-        cost.start,
-        jac=True,
-        method="L-BFGS-B",
-        options={"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER},
+    start, curvatures = cost.start()
+    scales = np.sqrt(labelled.weight.sum() / curvatures)
+
+    def scaled(steps: NDArray) -> tuple[float, NDArray]:
+        value, gradient = cost(start + scales * steps)
+        return value, scales * gradient
+
+    options = {"gtol": _GRADIENT_TOL, "maxiter": _MAX_ITER}
+    found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", options=options)
+    return Fitted(
+        cost.model(start + scales * found.x), -found.fun * labelled.weight.sum()
     )
-    return Fitted(cost.model(found.x), -found.fun * labelled.weight.sum())
 
 
 def label_table(labelled: Labelled) -> sparse.csr_array:
@@ -107,8 +111,32 @@ class NoiseCost:
         self._usual = np.zeros(len(judges))
         self._usual[0] = judges[0].spread
         self._precision = (_WEIGHT_SPREAD * min(weight.sum() / _FEW_ROWS, 1)) ** -2
-        roots = np.full(len(judges), (_SHARP / len(judges)) ** 0.5)
-        self.start = np.append(roots, np.zeros(k + (matrix is None) * (1 + k * k)))
+
+    def start(self) -> tuple[NDArray, NDArray]:
+        """Return variables to start from, and the rough curvature along each.
+
+        The start is sharp, and takes all disagreement for noise: from a flat and clean
+        one, the noise can go unseen.
+        """
+        n, k, sizes = len(self._scores), self._k, self._table.sum(axis=1) + 1
+        roots = np.full(n, (_SHARP / n) ** 0.5)
+        variables = [roots, np.zeros(k)]
+        curvatures = [np.full(n, sizes.sum() / 4), sizes / 4]
+        if self._matrix is None:
+            sharp = NoiseModel(roots**2, np.log(self._labelled.frequencies), np.eye(k))
+            counts = (self._table @ sharp.true_class(self._scores).T).T + 0.5
+            shares = counts / counts.sum(axis=1, keepdims=True)
+            right = np.maximum(np.diag(shares) - self._safe, 0.1)
+            logs = np.log(shares * (k - 1) / right[:, None])[~np.eye(k, dtype=bool)]
+            confusions = np.zeros((k, k))
+            confusions[~np.eye(k, dtype=bool)] = logs - logs.mean()
+            wrong = counts * (1 - np.eye(k))
+            variables += [np.array([-logs.mean()]), confusions.ravel()]
+            curvatures += [
+                np.array([wrong.sum()]),
+                wrong.ravel() + _CONFUSION_SPREAD**-2,
+            ]
+        return np.concatenate(variables), np.concatenate(curvatures)
 
     def model(self, variables: NDArray) -> NoiseModel:
         """Return the model that the variables stand for."""

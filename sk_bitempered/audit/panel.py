@@ -17,7 +17,7 @@ from .standardised import WIDE, Standardised
 
 
 def rows_of(data: LocalSet, class_weight: Any, trusted: Any, index: Any) -> AuditedRows:
-    """Return the rows of a training set. Class weights count only where they are zero."""
+    """Return a training set's rows. Class weights count only where they are zero."""
     weight, has_weight = data.weight, weigh(data, class_weight).has_weight
     if data.y.ndim == 1 and not has_weight.all():
         weight = has_weight.take(data.y) * (1.0 if weight is None else weight)

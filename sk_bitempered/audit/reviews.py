@@ -22,18 +22,23 @@ _SMALLEST_BELIEF = 1e-4
 
 
 class Features(NamedTuple):
-    """Of some rows: an array (features, classes, rows), and the given labels."""
+    """The unreviewed belief, the labels, and values (features, classes, rows)."""
 
-    values: NDArray
+    belief: NDArray
     given: NDArray
+    values: NDArray
+
+    @property
+    def is_given(self) -> NDArray:
+        """1 at each row's given label, as (classes, rows)."""
+        return self.values[1]
 
 
 def make_features(belief: NDArray, given: NDArray, scores: list[NDArray]) -> Features:
     """Gather the features of some rows."""
     is_given = np.arange(len(belief))[:, None] == given
-    return Features(
-        np.array([np.log(belief + _SMALLEST_BELIEF), is_given, *scores]), given
-    )
+    values = np.array([np.log(belief + _SMALLEST_BELIEF), is_given, *scores])
+    return Features(belief, given, values)
 
 
 class Lesson:
@@ -52,10 +57,14 @@ class Lesson:
         self._reviewed, self._answers = reviewed, answers
         self.variables = self._fit(np.zeros(len(self._spreads)))
 
+    def posterior(self, rows: Features) -> NDArray:
+        """Return P(true class | row, given label), as (classes, rows)."""
+        return np.exp(self.log_posterior(rows)) if len(self._answers) else rows.belief
+
     def log_posterior(
         self, rows: Features, variables: NDArray | None = None
     ) -> NDArray:
-        """Return log P(true class | row, given label), as (classes, rows)."""
+        """Return its logarithm, at the fitted variables or at others."""
         values = self._spreads * (self.variables if variables is None else variables)
         weights, biases, table = np.split(
             values, len(rows.values) + np.array([0, self._k])

@@ -42,8 +42,8 @@ def audited_rows(
     """Leave out the classes whose rows have no weight; those rows pass as they are."""
     if y.ndim == 2:
         raise ValueError(
-            "An audit needs one label a row, and y holds probabilities. Pass each row's "
-            "likeliest class; probabilities from a model go in as pred_probs."
+            "An audit needs one label a row, and y holds probabilities. Pass each "
+            "row's likeliest class; probabilities from a model go in as pred_probs."
         )
     mask = check_trusted(trusted, len(y))
     sizes = np.bincount(y, minlength=len(classes))
@@ -88,9 +88,9 @@ def shared_index(**arguments: Any) -> Any:
         is_alike = len(index) == len(first) and index.nlevels == first.nlevels
         if is_alike and not index.equals(first) and index.isin(first).all():
             raise ValueError(
-                f"The index of {name} is that of {first_name} in another order, and rows "
-                f"are matched by position. Pass {name}.loc[{first_name}.index], or "
-                f"{name}.to_numpy() if its order is right."
+                f"The index of {name} is that of {first_name} in another order, and "
+                f"rows are matched by position. Pass {name}.loc[{first_name}.index], "
+                f"or {name}.to_numpy() if its order is right."
             )
     return first
 
@@ -117,6 +117,7 @@ def check_partition(folds: list[Fold], n_rows: int) -> None:
     held_out = np.concatenate([test for _, test in folds])
     if (np.bincount(held_out, minlength=n_rows) != 1).any():
         raise ValueError(
-            "To audit labels, cv must hold out each row exactly once, as KFold does. For "
-            "later rows in time, pass a fitted judge: estimator=FrozenEstimator(model)."
+            "To audit labels, cv must hold out each row exactly once, as KFold does. "
+            "For later rows in time, pass a fitted judge: "
+            "estimator=FrozenEstimator(model)."
         )

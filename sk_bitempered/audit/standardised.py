@@ -91,7 +91,7 @@ class Standardised:
         return (found - totals[:, None] * self._means) * self._scales
 
     def discriminants(self, means: NDArray, shares: NDArray) -> NDArray:
-        """Return class means times the inverse of the shrunk covariance within classes."""
+        """Return class means times the inverse shrunk covariance within classes."""
         if self._factor is None:
             return means
         directions = cho_solve(self._factor, means.T, check_finite=False).T

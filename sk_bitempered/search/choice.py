@@ -11,8 +11,8 @@ from .scoring import Scores
 
 _TIE_DIGITS = 12  # mean scores that differ by less do so by rounding alone
 # Standard errors by which a candidate must be more accurate, to beat one with better
-# probabilities. Where labels are plainly noisy, the probabilities that fit them best are
-# a poorer guide, as they imitate the noise.
+# probabilities. Where labels are plainly noisy, the probabilities that fit them best
+# are a poorer guide, as they imitate the noise.
 _MARGIN, _MARGIN_UNDER_NOISE = 2.0, 1.0
 _PLAIN_NOISE = 2.0  # the log-likelihood that is gained by allowing for random labels
 
@@ -34,7 +34,7 @@ def boldness(settings: Settings) -> tuple[float, float]:
 
 
 def defined_scores(candidates: list[Candidate]) -> NDArray:
-    """Return scores (fold, candidate), without the folds that lack weight or a class."""
+    """Return scores (fold, candidate), less the folds that lack weight or a class."""
     scores = np.array([candidate.scores.by_fold for candidate in candidates]).T
     defined = scores[~np.isnan(scores).all(axis=1)]
     if not defined.size or np.isnan(defined).any(axis=0).all():
@@ -49,7 +49,7 @@ def levels(candidates: list[Candidate]) -> NDArray:
 
 
 def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
-    """Return, of the candidates that tie for the best score, that of the best Brier score.
+    """Return the candidate with the best score; of ties, the best by Brier score.
 
     Given the `weight` of the rows held out, the score is accuracy, and a difference
     within sampling error is a tie.
@@ -71,4 +71,4 @@ def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
         settings = candidates[i].settings
         return round(scores[i].brier, _TIE_DIGITS), settings.C, boldness(settings)
 
-    return int(min(np.flatnonzero(is_tied), key=key))
+    return min(np.flatnonzero(is_tied).tolist(), key=key)

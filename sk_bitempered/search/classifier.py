@@ -21,7 +21,8 @@ class BiTemperedClassifierCV(TemperatureSearch):
     ----------
     temperatures : sequence of (t1, t2) or "auto", default="auto"
         The pairs to try. ``"auto"`` is logistic regression, ``(1, 1)``, then
-        ``(0.2, 1.2)`` and ``(0.2, 2)``; with ``Cs="auto"`` the last only if the second wins.
+        ``(0.2, 1.2)`` and ``(0.2, 2)``; with ``Cs="auto"`` the last only if the second
+        wins.
     Cs : sequence of float, int or "auto", default="auto"
         The values of C, each tried with every pair. An integer asks for that many, from
         1e-4 to 1e4. ``"auto"`` starts at the C that :class:`BiTemperedClassifier` would

@@ -27,7 +27,7 @@ class Chain(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """The settings of each pair of temperatures, and the Cs unless they are automatic."""
+    """The settings of each pair of temperatures, and the Cs unless automatic."""
 
     pairs: list[Settings]
     Cs: list[float] | None
@@ -47,7 +47,7 @@ def check_grid(estimator: Any) -> Grid:
             f"{estimator.temperatures!r}."
         )
     pairs = [
-        check_settings(estimator, *pair, None, " in temperatures") for pair in given
+        check_settings(estimator, t1, t2, None, " in temperatures") for t1, t2 in given
     ]
     if is_auto(Cs := estimator.Cs, "Cs"):
         return Grid(pairs, None, has_pairs)

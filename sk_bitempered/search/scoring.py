@@ -51,7 +51,7 @@ def is_accuracy(scoring: Any) -> bool:
 
 
 def make_scorer(scoring: Any, classes: NDArray | None = None) -> Callable[..., float]:
-    """Return the scorer for a `scoring`. Of two `classes`, the second is the positive."""
+    """Return the scorer for a `scoring`. Of two `classes`, the second is positive."""
     scorer = metrics.check_scoring(scoring=scoring)
     if classes is None or len(classes) != 2 or not isinstance(scoring, str):
         return scorer

@@ -71,7 +71,7 @@ def test_the_model_is_the_weighted_fit_with_less_penalty():
     X, y = make_data(class_sep=2)
     given = spoil(y, 0.25)
     model = corrected().fit(X, given)
-    assert model.C_ > 1.5 * model.best_params_["C"]
+    assert 1.5 * model.best_params_["C"] < model.C_
     plain = BiTemperedClassifier(model.t1_, model.t2_, C=model.C_)
     plain.fit(X, given, model.label_issues_.training_weight)
     assert_same_model(model, plain, X, atol=2e-3)

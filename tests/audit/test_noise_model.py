@@ -16,7 +16,7 @@ def test_the_gradient_is_that_of_the_cost(matrix):
     labelled = label(np.arange(50) % 3, random.random(50), random.random(50) < 0.2, 3)
     judges = [weigh_up(random.dirichlet(np.ones(3), 50).T, labelled) for _ in range(2)]
     cost = NoiseCost(judges, labelled, matrix)
-    at = random.normal(size=cost.start.shape)
+    at = random.normal(size=cost.start()[0].shape)
     assert_allclose(cost(at)[1], approx_fprime(at, lambda v: cost(v)[0]), atol=1e-6)
 
 

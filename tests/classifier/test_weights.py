@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
-from support import ESTIMATORS, gaussians, assert_same_model, make_data, name_of
+from support import ESTIMATORS, assert_same_model, gaussians, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier
 

@@ -59,6 +59,7 @@ BAD_DATA = {
     r"\['when'\] of X hold dates": {
         "X": pl.DataFrame(X).with_columns(when=pl.date(2020, 1, 1))
     },
+    "lazy frame": {"X": pl.LazyFrame(X)},
     "X holds text.*Pipeline": {"X": ["some words"] * 60},
     "but y has shape": {"y": y[1:]},
     "sample_weight contains negative": {"sample_weight": y - 1},

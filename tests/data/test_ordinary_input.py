@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -49,6 +50,8 @@ FEATURES = {
     "Arrow": frame({"a": "int64[pyarrow]", "b": "double[pyarrow]"}),
     "categorical": frame({"a": "category"}),
     "polars": lambda X: pl.DataFrame(X, COLUMNS, orient="row"),
+    "Arrow table": lambda X: pa.table(frame(float)(X)),
+    "sparse frame": frame(pd.SparseDtype(float, 0)),
     "COO": sparse.coo_matrix,
     "CSC": sparse.csc_array,
     "integer CSR": lambda X: sparse.csr_matrix(X.astype(int)),

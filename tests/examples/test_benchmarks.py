@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from data_sets import penguins, split
 from label_noise import KINDS, spoil
-from reporting import write_table
-from robustness import run_case
+from reporting import Cache, write_table
+from robustness import COLUMNS, run_case
 from robustness_report import report
 from support import make_data
 
@@ -26,19 +26,35 @@ def test_the_split_scales_by_its_training_part():
 
 
 def test_points_are_lost_against_tuned_logistic_regression_on_clean_labels(tmp_path):
+    birds, cache = penguins(), Cache(tmp_path / "cache")
     clean, noisy, rare = (
-        run_case(penguins(), n, 0) for n in ("clean", "pair30", "rare")
+        run_case(birds, n, 0, cache) for n in ("clean", "pair30", "rare")
     )
     rows = (
         clean + rare + [(*row[:2], kind, *row[3:]) for row in noisy for kind in KINDS]
     )
-    columns = ["kind", "data", "noise", "seed", "measure", "method", "value"]
-    report(pd.DataFrame(rows, columns=columns), tmp_path)
+    crowd = birds._replace(y_noisy=spoil(birds.X, birds.y, "uniform20", 0)[1])
+    crowd = crowd._replace(answers=np.column_stack([crowd.y_noisy, birds.y]))
+    rows += run_case(crowd, "clean", 0, cache) + run_case(crowd, "real", 0, cache)
+    report(pd.DataFrame(rows, columns=COLUMNS), tmp_path)
     before, after = (
-        next(r[-1] for r in part if "tuned" in r) for part in (clean, noisy)
+        next(r[-1] for r in part if r[4:6] == ("accuracy", "tuned"))
+        for part in (clean, noisy)
     )
     expected = f"| logistic regression, tuned | {100 * (before - after):.2f} | 0.00 |"
-    assert expected in (tmp_path / "lost_dense.md").read_text()
+    assert expected in (tmp_path / "lost_tables.md").read_text()
+    assert "points lost" in (tmp_path / "reviews.md").read_text()
+
+
+def test_the_cache_tells_its_arguments_apart(tmp_path):
+    calls, cache = [], Cache(tmp_path)
+
+    def total(values):
+        calls.append(values)
+        return values.sum()
+
+    assert [cache(total, np.arange(n)) for n in (3, 4, 3)] == [3, 6, 3]
+    assert len(calls) == 2
 
 
 def test_a_table_replaces_its_place_in_a_page(tmp_path):

@@ -2,6 +2,7 @@ import grid_search
 import label_audit
 import penguins
 import pytest
+import review_loop
 
 
 def test_the_penguin_figures(tmp_path, capsys):
@@ -17,6 +18,8 @@ def test_the_penguin_figures(tmp_path, capsys):
         "slope 0.321, 60 Chinstraps",
         "logistic: accuracy 0.943, slope 0.356, 54 Chinstraps",
         "bi-tempered: accuracy 0.952, slope 0.317, 59 Chinstraps",
+        "LogisticRegression() finds 90",
+        "BiTemperedClassifier() finds 115",
     ]:
         assert expected in printed
     assert len(list(tmp_path.glob("*.png"))) == 4
@@ -24,10 +27,14 @@ def test_the_penguin_figures(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("example", "name"),
-    [(grid_search, "searched"), (label_audit, "CorrectedClassifier")],
+    [
+        (grid_search, "searched"),
+        (label_audit, "CorrectedClassifier"),
+        (review_loop, "in the end"),
+    ],
 )
 def test_the_other_examples_learn_despite_their_labels(example, name, tmp_path, capsys):
     example.main(tmp_path)
     accuracy = capsys.readouterr().out.partition(f"{name}: ")[2].split()[0]
-    assert float(accuracy) > 0.93
+    assert float(accuracy) > (0.92 if example is review_loop else 0.93)
     assert (tmp_path / f"{example.__name__}.png").exists()

@@ -94,7 +94,7 @@ def test_the_grid_goes_on_past_an_edge_that_wins(direction):
         tol=1e-7,
     )
     Cs = search.fit(X, y).cv_results_["param_C"]
-    assert search.C_ == (Cs.max() if direction > 0 else Cs.min())
+    assert (Cs.max() if direction > 0 else Cs.min()) == search.C_
     assert_allclose(search.C_, BiTemperedClassifier().fit(X, y).C_ * 729.0**direction)
 
 

@@ -30,14 +30,14 @@ def text():
 
 
 CASES = {
-    "two classes": (lambda: make_data(2, 1000), {}, 99),
-    "raw columns": (lambda: load_breast_cancer(return_X_y=True), {}, 99),
-    "joint matrix": (lambda: load_wine(return_X_y=True), {}, 99),
-    "class matrices": (lambda: load_digits(return_X_y=True), {}, 99),
-    "shared matrix": (lambda: correlated(2000, 30, 200), {}, 99),
-    "diagonal": (text, {}, 99),
-    "lasso": (lambda: correlated(1000, 3, 20), {"l1_ratio": 1}, 99),
-    "samples": (lambda: make_data(3, 150_000), {}, 99),
+    "two classes": (lambda: make_data(2, 1000), {}, 21),
+    "raw columns": (lambda: load_breast_cancer(return_X_y=True), {}, 70),
+    "joint matrix": (lambda: load_wine(return_X_y=True), {}, 31),
+    "class matrices": (lambda: load_digits(return_X_y=True), {}, 45),
+    "shared matrix": (lambda: correlated(2000, 30, 200), {}, 39),
+    "diagonal": (text, {}, 49),
+    "lasso": (lambda: correlated(1000, 3, 20), {"l1_ratio": 1}, 45),
+    "samples": (lambda: make_data(3, 150_000), {}, 9),
 }
 
 
@@ -58,7 +58,7 @@ def test_a_cold_fit_keeps_to_its_budget(case, rows_read):
     load, options, budget = CASES[case]
     X, y = load()
     BiTemperedClassifier(**options).fit(X, y)
-    assert sum(rows_read) / len(y) <= budget, "BUDGET"
+    assert sum(rows_read) / len(y) <= budget
 
 
 def test_a_tolerance_out_of_reach_ends_soon():

@@ -69,7 +69,7 @@ def test_a_warm_start_on_other_data_chooses_again():
     model = BiTemperedClassifier(warm_start=True).fit(X, y)
     cold = BiTemperedClassifier().fit(X, spoil(y, 0.4))
     assert cold.C_ < model.C_ / 3
-    assert model.fit(X, spoil(y, 0.4)).C_ == pytest.approx(cold.C_, rel=0.3)
+    assert pytest.approx(cold.C_, rel=0.3) == model.fit(X, spoil(y, 0.4)).C_
 
 
 @pytest.mark.parametrize("scale", [1e3, 1e9])
@@ -90,7 +90,7 @@ def test_a_dead_column_does_not_lift_the_penalty():
     X, y = gaussians(400, [1, 1], 3, n_features=150)
     expected = BiTemperedClassifier().fit(X, y).C_
     dead = np.column_stack([X, 1e-8 * X[:, 0]])
-    assert BiTemperedClassifier().fit(dead, y).C_ == pytest.approx(expected, rel=0.2)
+    assert pytest.approx(expected, rel=0.2) == BiTemperedClassifier().fit(dead, y).C_
 
 
 def test_four_rows_are_enough():
