@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from .evidence import Evidence, Labelled
-from .noise import NoiseModel, fit_noise
+from .noise import NoiseModel, fit_noise, label_table
 
 _MOST_FITTED_ENTRIES = 2_000_000  # classes × rows; a few numbers need no more
 # The gain in log-likelihood at which noise is as credible as overlap alone.
@@ -16,6 +16,7 @@ _CREDIBLE_GAIN = 1.5
 _LEAST_NOISE = 0.01  # labels drawn by the class frequencies: no data rule that out
 # A smaller gain of the judges over the class frequencies could be chance.
 _CHANCE_GAIN, _FEWEST_TESTED_ROWS = 5.0, 20
+_MOST_SHRINKINGS = 30
 
 # People and rules err on the rows that are hard for the judges too, and no fit can tell
 # that from overlap. So where the judges know a class well, a row of another class near
@@ -83,7 +84,29 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         )
         blind = NoiseModel(0 * revealed.weights, np.log(frequencies), floor)
         return Beliefs(blind, blind)
+    revealed = _without_takeovers(revealed, panel.scores(rows), labelled)
     return Beliefs(revealed, _with_hard_rows(revealed, judges, labelled, panel.is_wide))
+
+
+def _without_takeovers(
+    model: NoiseModel, scores: list[NDArray], labelled: Labelled
+) -> NoiseModel:
+    """Shrink each class that holds more of another label than of its own.
+
+    The bound on T does not prevent that, since a sharp model can overrule T. A class
+    is left alone if trusted rows show where it lies, or its labels are too few to tell.
+    """
+    table = label_table(labelled)
+    is_free = np.bincount(labelled.y, labelled.trusted, table.shape[1]) == 0
+    is_free &= table.sum(axis=0) >= _FEWEST_TESTED_ROWS
+    for _ in range(_MOST_SHRINKINGS):
+        posterior = model.joint(model.true_class(scores), labelled)
+        counts = (posterior / posterior.sum(axis=0)) @ table + 1
+        lead = is_free * np.log(counts.max(axis=1) / np.diag(counts))
+        if lead.max() < 0.02:
+            break
+        model = model._replace(biases=model.biases - 2 * lead)
+    return model
 
 
 def _with_hard_rows(

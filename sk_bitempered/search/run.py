@@ -138,9 +138,7 @@ def tabulate(candidates: list[Candidate]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for name in "fit_time", "score_time":
         table[f"mean_{name}"] = np.array([getattr(c, name) for c in candidates])
-        table[f"std_{name}"] = np.zeros(
-            len(candidates)
-        )  # the folds are fitted together
+        table[f"std_{name}"] = np.zeros(len(candidates))  # folds are fitted together
     grid = [candidate.settings for candidate in candidates]
     params = [{"C": s.C, "t1": s.loss.t1, "t2": s.loss.t2} for s in grid]
     for name in params[0]:
