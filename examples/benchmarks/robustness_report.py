@@ -196,6 +196,6 @@ def draw_reviews(results: Results, path: Path) -> None:
         title="Mean of the sets with real noise",
     )
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, 0.93))
     path.parent.mkdir(exist_ok=True)
     figure.savefig(path, dpi=120)

@@ -66,6 +66,12 @@ def fastest_peer(X: Any, y: np.ndarray, C: float) -> Peer:
     return min(converged, key=trials.__getitem__)
 
 
+def lbfgs_peer(X: Any, y: np.ndarray, C: float) -> Peer:
+    """Choose the threads for tuning, by lbfgs: they can slow that solver many times."""
+    peers = [Peer(C, "lbfgs", threads) for threads in (1, None)]
+    return min(peers, key=lambda peer: peer.time(partial(peer.fit, X, y)))
+
+
 def best_peer_time(work: Callable[[], Any]) -> float:
     """Time a peer on one thread and on its default number, and take the faster."""
     with threadpool_limits(1):

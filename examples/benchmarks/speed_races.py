@@ -8,7 +8,7 @@ import numpy as np
 import speed_cases as cases
 from data_sets import DataSet
 from peers import cleanlab_flags, out_of_fold, tuned_logistic
-from reporting import Cache, best_time, once
+from reporting import Cache, best_time
 from sklearn.linear_model import LogisticRegression
 from speed_peers import (
     Peer,
@@ -17,6 +17,7 @@ from speed_peers import (
     best_peer_time,
     exact_objective,
     fastest_peer,
+    lbfgs_peer,
     tuned_C,
 )
 
@@ -94,7 +95,7 @@ def lassos(part: str, sets: Iterable[DataSet]) -> Iterator[Race]:
 def searches(kind: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
     """Time each estimator as a whole, against the steps that the peers take."""
     for name, X, y, *_ in sets:
-        peer = _peer(cache, X, y)
+        peer = lbfgs_peer(X, y, cache(tuned_C, X, y))
         tuning = peer.time(partial(tuned_logistic, X, y))
         flags: list[np.ndarray] = []
 
@@ -120,12 +121,10 @@ def against_authors_fit(sets: Iterable[DataSet]) -> Iterator[Race]:
     for name, X, y, *_ in sets:
         ours = BiTemperedClassifier(C=(C := BiTemperedClassifier().fit(X, y).C_))
         seconds = best_time(partial(ours.fit, X, y))
-        fit = authors_fit(X, y, C, T1, T2)
-        peer_seconds, found = once(fit)
-        peer_seconds = (
-            min(peer_seconds, best_time(fit)) if peer_seconds < 1 else peer_seconds
-        )
-        excesses = _excesses(ours.objective_, exact_objective(X, y, *found, C, T1, T2))
+        fit, found = authors_fit(X, y, C, T1, T2), []
+        peer_seconds = best_peer_time(lambda fit=fit, found=found: found.append(fit()))
+        reached = exact_objective(X, y, *found[-1], C, T1, T2)
+        excesses = _excesses(ours.objective_, reached)
         yield Race("jax fit", name, seconds, peer_seconds, "", *excesses)
 
 

@@ -39,7 +39,9 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
     """
     check_container(X, "X")
     # A pandas frame of sparse columns has this attribute, and becomes a sparse matrix.
-    if (frame := as_frame(X)) is not None and not hasattr(getattr(X, "sparse", None), "to_coo"):
+    if (frame := as_frame(X)) is not None and not hasattr(
+        getattr(X, "sparse", None), "to_coo"
+    ):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return _check_frame(frame)
     if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
