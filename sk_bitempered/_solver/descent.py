@@ -20,9 +20,7 @@ _WIDE, _WIDEST = 1_024, 2_048  # a matrix above _WIDE must not outweigh X in mem
 # Iterations for which a curvature is kept: longer, the more often it was measured.
 _LIFE = {Detail.DIAGONAL: 30, Detail.SHARED: 40, Detail.BY_CLASS: 10, Detail.JOINT: 8}
 _FIRST_LIFE, _GROWTH, _MOST_GROWTH = 10, 1.5, 4
-_SMALLEST_VALUE = (
-    1e-7  # an objective below this is resolved only as far as rounding lets
-)
+_SMALLEST_VALUE = 1e-7  # a lower objective is resolved only as far as rounding lets
 EARLY_TOL = 0.3  # early stages end at this share of what they have to resolve
 
 Report = Callable[[str], None]

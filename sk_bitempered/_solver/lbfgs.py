@@ -45,6 +45,7 @@ def run_lbfgs(
     gradient, norm = space.gradient(start.parameters, start.steepest)
     origin, n_iter = np.zeros(len(gradient)), 0
     accepted = latest = _Trial(start, origin, gradient, excess(start, norm), 0.0)
+    lowest = accepted
     # L-BFGS-B's first step has length 1. In this unit, that is the Newton step.
     unit = float(gradient.dot(gradient)) ** 0.5
     if accepted.excess <= 1 or max_iter <= 0 or not unit > 1e-150:
@@ -53,7 +54,7 @@ def run_lbfgs(
     rounding = objective.rounding * (objective.loss_scale + start.value)
 
     def value(variables: NDArray) -> float:
-        nonlocal latest
+        nonlocal latest, lowest
         if latest.point is not start or variables.any():
             point = objective.evaluate(space.parameters(unit * variables))
             gradient, norm = space.gradient(point.parameters, point.steepest)
@@ -66,6 +67,7 @@ def run_lbfgs(
                 change = estimate
             change += accepted.change
             latest = _Trial(point, variables, gradient, excess(point, norm), change)
+            lowest = latest if change < lowest.change else lowest
         return latest.change / unit**2
 
     def accept(variables: NDArray) -> None:
@@ -90,6 +92,8 @@ def run_lbfgs(
             "gtol": 0,
         },
     )
+    if n_iter == 0 and lowest.change < 0:  # a failed line search still found the valley
+        accepted, n_iter = lowest, 1
     has_risen = accepted.excess >= first_excess / 2
     is_lost = has_risen and -accepted.change < objective.rounding**1.5
     return Run(accepted.point, accepted.excess, n_iter, is_lost)

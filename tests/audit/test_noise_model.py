@@ -47,3 +47,12 @@ def test_a_rare_class_does_not_take_over_a_noisy_region():
     probabilities = softmax(np.column_stack([0 * x, -4 * (x + 1), 0.5 * x - 3]), axis=1)
     weight = find_label_issues(None, y, pred_probs=probabilities).training_weight
     assert weight[y == 2].sum() < 2.1 * np.sum(y == 2)
+
+
+def test_clean_labels_leave_a_floor_of_suspicion():
+    y = np.arange(4000) % 2
+    probabilities = np.where(np.eye(2)[y], 0.99, 0.01)
+    probabilities[:2] = 0.5
+    # Of the 1% of labels that may be drawn by chance, half are wrong.
+    issues = find_label_issues(None, y, pred_probs=probabilities)
+    assert 0.004 < issues.noise_rate * len(y) / 2 < 0.01

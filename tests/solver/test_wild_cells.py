@@ -45,8 +45,10 @@ def test_logistic_regression_heeds_the_cell_as_it_must(value):
         assert_allclose(model.objective_, expected.objective_, atol=0.2)
 
 
-def test_a_swamped_column_does_not_pass_for_converged():
+@pytest.mark.parametrize("seed", range(8))
+def test_a_swamped_column_does_not_pass_for_converged(seed):
     X, y = risks(1500, 4)
+    X *= np.random.default_rng(seed).normal(1, 1e-3 * (seed > 0), X.shape)
     X[0, 0], y[0] = 2**31 - 1, 1
     X[1, 1], y[1] = 2**31 - 1, 0  # one that the start gets wrong
     X[2:, 1] += 0.5 * y[2:]
