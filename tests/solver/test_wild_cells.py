@@ -8,6 +8,7 @@ from scipy.special import log_expit
 from support import ESTIMATORS, data_term, gaussians, name_of, risks
 
 from sk_bitempered import BiTemperedClassifier
+from sk_bitempered._solver.leverage import limit_leverage
 
 TEST = risks(5000, 4, seed=9)
 
@@ -76,3 +77,19 @@ def test_a_rare_class_that_lies_far_out_is_no_slip():
     X, y = gaussians(3000, [100, 100, 1], 4)
     X[y == 2, 5] += 1000
     assert BiTemperedClassifier().fit(X, y).score(X[y == 2], y[y == 2]) == 1
+
+
+def test_a_class_that_lies_far_out_keeps_its_share_of_the_start(monkeypatch):
+    X, y = risks(1500, 4)
+    X[:30, 0], y = 1e4, np.where(np.arange(1500) < 30, 2, y)
+    totals = []
+
+    def spy(rows, *arguments):
+        tame = limit_leverage(rows, *arguments)
+        assert tame is not rows
+        totals.extend(tame.sum(lambda b: (np.bincount(b.y, b.weight, 3),), None))
+        return tame
+
+    monkeypatch.setattr("sk_bitempered._solver.problem.limit_leverage", spy)
+    BiTemperedClassifier(C=1).fit(X, y)
+    assert_allclose(totals[0] / totals[0].sum(), np.bincount(y) / len(y))

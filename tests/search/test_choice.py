@@ -1,0 +1,20 @@
+"""Accuracy decides where it differs beyond chance; else the probabilities do."""
+
+import numpy as np
+import pytest
+
+from sk_bitempered._solver import DEFAULT_LOSS, Settings
+from sk_bitempered.search.choice import Candidate, choose
+from sk_bitempered.search.scoring import Scores
+
+
+def candidate(n_hits, brier):
+    hits = np.arange(1000) < n_hits
+    scores = Scores(np.array([hits.mean()]), hits, brier, 0.0, 0.0)
+    return Candidate(Settings(DEFAULT_LOSS, 1.0, 0.0, 1e-4, 100), None, scores, 0, 0)
+
+
+@pytest.mark.parametrize(("lead", "winner"), [(2, 0), (30, 1)])
+def test_only_a_clear_lead_in_accuracy_beats_better_probabilities(lead, winner):
+    candidates = [candidate(800, brier=0.1), candidate(800 + lead, brier=0.2)]
+    assert choose(candidates, np.ones(1000)) == winner
