@@ -110,3 +110,14 @@ def test_a_limit_that_is_each_thread_s_own_is_set_in_all(monkeypatch):
     monkeypatch.setattr(threads, "_libraries", lambda user_api: mkl)
     with borrowed_cores():
         assert on_each_thread(lambda: getattr(own, "limit", 3), 3) == [1, 1, 1]
+
+
+def test_no_limit_is_set_while_another_thread_runs():
+    may_end = threading.Event()
+    other = threading.Thread(target=may_end.wait, args=[10], daemon=False)
+    other.start()
+    with threadpool_limits(2), borrowed_cores():
+        found = blas_threads()
+    may_end.set()
+    other.join()
+    assert found == {2}
