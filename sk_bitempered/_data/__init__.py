@@ -45,7 +45,7 @@ from .training_set import (
     tally,
     weigh,
 )
-from .weights import check_sample_weight
+from .weights import as_repeats, check_sample_weight
 
 __all__ = [
     "Block",
@@ -61,6 +61,7 @@ __all__ = [
     "TrainingSet",
     "Weighing",
     "as_frame",
+    "as_repeats",
     "borrowed_cores",
     "check_classes",
     "check_container",

@@ -56,3 +56,8 @@ def class_factors(class_weight: Any, classes: NDArray, totals: NDArray) -> NDArr
         for label in labels
     ]
     return has_weight * np.array(factors)
+
+
+def as_repeats(weight: NDArray) -> NDArray:
+    """Scale small weights up: as for the choice of C, a row with any counts once."""
+    return weight * max(np.count_nonzero(weight) / (weight.sum() or 1), 1)

@@ -57,11 +57,10 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         size = max(_MOST_FITTED_ENTRIES // k, min(5 * k, len(rows)))
         rows = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
     labelled, frequencies = labelled.take(rows), labelled.frequencies
+    scores = panel.scores(rows)
     judges = {
-        name: judge._replace(scores=scores)
-        for (name, judge), scores in zip(
-            panel.judges.items(), panel.scores(rows), strict=True
-        )
+        name: judge._replace(scores=of_judge)
+        for (name, judge), of_judge in zip(panel.judges.items(), scores, strict=True)
     }
     # Neighbours reproduce class-to-class noise as if it were the truth. So they have a
     # say in the matrix only where the other judges plainly do not suit the data.
@@ -84,7 +83,7 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         )
         blind = NoiseModel(0 * revealed.weights, np.log(frequencies), floor)
         return Beliefs(blind, blind)
-    revealed = _without_takeovers(revealed, panel.scores(rows), labelled)
+    revealed = _without_takeovers(revealed, scores, labelled)
     return Beliefs(revealed, _with_hard_rows(revealed, judges, labelled, panel.is_wide))
 
 
@@ -100,8 +99,7 @@ def _without_takeovers(
     is_free = np.bincount(labelled.y, labelled.trusted, table.shape[1]) == 0
     is_free &= table.sum(axis=0) >= _FEWEST_TESTED_ROWS
     for _ in range(_MOST_SHRINKINGS):
-        posterior = model.joint(model.true_class(scores), labelled)
-        counts = (posterior / posterior.sum(axis=0)) @ table + 1
+        counts = model.posterior(scores, labelled) @ table + 1
         lead = is_free * np.log(counts.max(axis=1) / np.diag(counts))
         if lead.max() < 0.02:
             break

@@ -96,9 +96,7 @@ class Case:
         return counts
 
     def _belief(self, model: NoiseModel, rows: NDArray | slice) -> NDArray:
-        true_class = model.true_class(self.panel.scores(rows))
-        joint = model.joint(true_class, self.labelled.take(rows))
-        return joint / joint.sum(axis=0)
+        return model.posterior(self.panel.scores(rows), self.labelled.take(rows))
 
 
 def _rate(counts: NDArray) -> float:

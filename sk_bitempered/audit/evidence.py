@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import class_totals, map_row_blocks
+from .._data import as_repeats, class_totals, map_row_blocks
 
 MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of the noise matrix
 _SMALLEST_PROBABILITY = 1e-6
@@ -38,15 +38,14 @@ class Evidence(NamedTuple):
 def label(
     y: NDArray, weight: NDArray | None, trusted: NDArray, n_classes: int
 ) -> Labelled:
-    """Gather the labels. As for the choice of C, rows count at least once each."""
+    """Gather the labels."""
     if n_classes < 2:
         raise ValueError("y has only one class; at least 2 classes are needed.")
     if n_classes > MOST_CLASSES:
         raise ValueError(
             f"y has {n_classes:,} classes; an audit takes at most {MOST_CLASSES:,}."
         )
-    weight = np.ones(len(y)) if weight is None else weight
-    weight = weight * max(np.count_nonzero(weight) / weight.sum(), 1)
+    weight = np.ones(len(y)) if weight is None else as_repeats(weight)
     totals = class_totals(y, weight, n_classes) + 1
     return Labelled(y.astype(np.intp), weight, trusted, totals / totals.sum())
 

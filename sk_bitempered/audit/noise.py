@@ -55,6 +55,11 @@ class NoiseModel(NamedTuple):
             labelled.y + labelled.trusted * len(self.matrix), 1
         )
 
+    def posterior(self, scores: list[NDArray], labelled: Labelled) -> NDArray:
+        """Return P(true class | row, given label)."""
+        joint = self.joint(self.true_class(scores), labelled)
+        return joint / joint.sum(axis=0)
+
 
 class Fitted(NamedTuple):
     """A noise model, with its log-posterior up to a constant."""

@@ -9,7 +9,15 @@ from scipy import sparse
 from sklearn import metrics
 
 from .._base import install
-from .._data import LocalSet, Weighing, as_frame, hits, likeliest, row_factors
+from .._data import (
+    LocalSet,
+    Weighing,
+    as_frame,
+    as_repeats,
+    hits,
+    likeliest,
+    row_factors,
+)
 from .._solver import LinearModel, Trainer
 from ..classifier import BiTemperedClassifier
 from .folds import Fold
@@ -94,8 +102,7 @@ class HeldOut:
         self.weight = row_factors(self._y, weighing.factors)
         if data.weight is not None:
             self.weight *= data.weight[rows]
-        # As for the choice of C, a row with any weight counts at least once.
-        self.weight *= max(np.count_nonzero(self.weight) / (self.weight.sum() or 1), 1)
+        self.weight = as_repeats(self.weight)
         self._by_chance = row_factors(self._y, weighing.totals / weighing.totals.sum())
 
     def probabilities(self, parameters: list[NDArray], t2: float) -> list[NDArray]:
