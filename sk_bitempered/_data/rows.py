@@ -256,4 +256,5 @@ def convert(X: Any, conversion: Conversion) -> Any:
         return np.subtract(X, shift, out=np.empty_like(X, dtype))
     if X.itemsize not in X.strides:  # BLAS needs one contiguous axis
         return np.ascontiguousarray(X, dtype)
-    return X.astype(dtype, copy=False)
+    # Blocks off a network can be misaligned, and would bypass BLAS and round otherwise.
+    return X.astype(dtype, copy=not X.flags.aligned)

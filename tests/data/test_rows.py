@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sk_bitempered._data import Selection, row_hashes
+from sk_bitempered._data import Conversion, Selection, convert, row_hashes
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -31,3 +31,12 @@ def test_rows_are_hashed_by_their_values_alone():
     assert len(set(hashes)) == len(np.unique(X, axis=0))
     for other in sparse.csr_array(X), X.astype(np.int8), np.asfortranarray(X * -1 * -1):
         assert_array_equal(row_hashes(other), hashes)
+
+
+def test_a_misaligned_block_is_multiplied_as_any_other():
+    X = np.random.default_rng(0).normal(size=(350, 6))
+    received = np.frombuffer(b"0" + X.tobytes(), offset=1).reshape(X.shape)
+    assert not received.flags.aligned
+    block = convert(received, Conversion())
+    assert block.flags.aligned
+    assert_array_equal(block, X)
