@@ -129,25 +129,54 @@ TABLE = pd.DataFrame(X, columns=list("abcdef")).assign(
 )
 
 
-@pytest.mark.parametrize(
-    "reorder",
-    [
-        lambda lazy: lazy.set_index("key"),
-        lambda lazy: lazy.shuffle("key"),
-        lambda lazy: lazy.sort_values("key"),
-        lambda lazy: lazy.merge(
-            dd.from_pandas(TABLE[["key"]][:37], 3), broadcast=False
-        ),
-    ],
-    ids=["set_index", "shuffle", "sort_values", "merge"],
-)
+COLUMNS, KEYS = list("abcdef"), dd.from_pandas(TABLE[["key"]][:37], 3)
+REORDERINGS = {
+    "set_index": lambda lazy: lazy.set_index("key"),
+    "shuffle": lambda lazy: lazy.shuffle("key"),
+    "shuffle by tasks": lambda lazy: lazy.shuffle("key", shuffle_method="tasks"),
+    "sort_values": lambda lazy: lazy.sort_values("key"),
+    "merge": lambda lazy: lazy.merge(KEYS, broadcast=False),
+    "broadcast merge": lambda lazy: lazy.merge(KEYS, broadcast=True),
+    "into one block": lambda lazy: lazy.shuffle("key").repartition(npartitions=1),
+}
+
+
+@pytest.mark.parametrize("reorder", REORDERINGS.values(), ids=REORDERINGS)
 def test_a_frame_that_was_shuffled_keeps_its_labels(scheduler, reorder):
-    lazy, columns = reorder(dd.from_pandas(TABLE, npartitions=3)), list("abcdef")
+    lazy = reorder(dd.from_pandas(TABLE, npartitions=3))
     options = {"t1": 1, "t2": 1, "C": 1, "tol": 1e-3}
-    local = BiTemperedClassifier(**options).fit(TABLE[columns], y, WEIGHT)
-    model = BiTemperedClassifier(**options).fit(lazy[columns], lazy["y"], lazy["w"])
-    assert_same_model(model, local, TABLE[columns], atol=1e-6)
-    assert local.score(lazy[columns], lazy["y"]) == local.score(TABLE[columns], y)
+    local = BiTemperedClassifier(**options).fit(TABLE[COLUMNS], y, WEIGHT)
+    model = BiTemperedClassifier(**options).fit(lazy[COLUMNS], lazy["y"], lazy["w"])
+    assert_same_model(model, local, TABLE[COLUMNS], atol=1e-6)
+    assert local.score(lazy[COLUMNS], lazy["y"]) == local.score(TABLE[COLUMNS], y)
+
+
+@pytest.mark.parametrize("reorder", REORDERINGS.values(), ids=REORDERINGS)
+def test_rows_from_separate_shuffles_are_refused(scheduler, reorder):
+    lazy = reorder(dd.from_pandas(TABLE, npartitions=3))
+    model = BiTemperedClassifier().fit(X, y)
+    for method in model.fit, model.score:
+        with pytest.raises(ValueError, match="X and y do not come out of the same"):
+            method(lazy[COLUMNS].values, lazy["y"].values)
+    with pytest.raises(ValueError, match="X and y do not"):
+        model.fit(lazy[COLUMNS], y)
+    with pytest.raises(ValueError, match="X and sample_weight do not"):
+        model.fit(lazy[COLUMNS], lazy["y"], lazy["w"].to_dask_array())
+
+    kept = lazy.persist()
+    for labels in kept["y"].values, kept["y"].compute():
+        assert model.score(kept[COLUMNS].values, labels) == model.score(X, y)
+
+
+def test_a_shuffle_inside_a_summary_moves_no_rows(scheduler):
+    def features(table):
+        return table[COLUMNS] / table["key"].nunique()
+
+    lazy = dd.from_pandas(TABLE, npartitions=3)
+    lazy_features = features(lazy)
+    model = BiTemperedClassifier().fit(features(TABLE), y)
+    assert any("shuffle" in str(key) for key in lazy_features.__dask_graph__())
+    assert model.score(lazy_features, lazy["y"]) == model.score(features(TABLE), y)
 
 
 def in_any_order(block):

@@ -34,6 +34,7 @@ from .blocks import (
     sum_on_workers,
 )
 from .rows import DaskRows
+from .shuffles import check_shuffles
 
 
 class DaskSet:
@@ -48,8 +49,10 @@ class DaskSet:
         features = feature_blocks(estimator, X, reset=reset)
         labels = checked_blocks(y, _check_label_block)
         weights = []
+        check_shuffles(X, y, "y")
         if is_dask(sample_weight) or np.ndim(sample_weight):
             weights = checked_blocks(sample_weight, _check_weight_block)
+            check_shuffles(X, sample_weight, "sample_weight")
         features, labels, weights = keep(features, labels, weights)
         facts, label_facts, weight_lengths = dask.compute(
             [delayed(_describe)(block) for block in features],
