@@ -83,7 +83,7 @@ class Descent:
             del whitening  # its factors may be large
             self.n_iter += run.n_iter
             has_stalled = run.n_iter == 0 or run.is_lost_in_rounding
-            self._life = 0 if has_stalled else self._life - run.n_iter
+            self._life = 0 if has_stalled or run.is_stale else self._life - run.n_iter
             if self._report:
                 self._report(self._describe(objective, run, tol))
             if run.excess <= 1 or self.n_iter >= max_iter or (is_fresh and has_stalled):

@@ -14,6 +14,9 @@ _MANY_VARIABLES = 5_000  # from here on, L-BFGS-B's own work rivals an evaluatio
 _LONG_MEMORY, _SHORT_MEMORY = 20, 4
 # A wild cell puts a narrow valley in the objective, which takes many trials to find.
 _MOST_TRIALS = 50
+# L-BFGS-B lengthens all its steps by the factor by which the objective has flattened.
+# Where only the penalty curves, as in wide data, each then multiplies rounding errors.
+_FAR_FLATTER = 5
 
 
 class Run(NamedTuple):
@@ -23,6 +26,7 @@ class Run(NamedTuple):
     excess: float
     n_iter: int
     is_lost_in_rounding: bool = False  # neither value nor gradient fell
+    is_stale: bool = False  # the objective has become far flatter than was measured
 
 
 class _Trial(NamedTuple):
@@ -45,7 +49,7 @@ def run_lbfgs(
     gradient, norm = space.gradient(start.parameters, start.steepest)
     origin, n_iter = np.zeros(len(gradient)), 0
     accepted = latest = _Trial(start, origin, gradient, excess(start, norm), 0.0)
-    lowest = accepted
+    lowest, is_stale = accepted, False
     # L-BFGS-B's first step has length 1. In this unit, that is the Newton step.
     unit = float(gradient.dot(gradient)) ** 0.5
     if accepted.excess <= 1 or max_iter <= 0 or not unit > 1e-150:
@@ -71,10 +75,14 @@ def run_lbfgs(
         return latest.change / unit**2
 
     def accept(variables: NDArray) -> None:
-        nonlocal accepted, n_iter
+        nonlocal accepted, n_iter, is_stale
+        turn = latest.gradient - accepted.gradient
+        along = unit * (turn.dot(latest.variables) - turn.dot(accepted.variables))
+        is_stale = n_iter > 0 and along > _FAR_FLATTER * turn.dot(turn)
         accepted, n_iter = latest, n_iter + 1
         parameters, _, steepest = accepted.point
-        if accepted.excess <= 1 or space.are_outdated(parameters, steepest, n_iter):
+        is_over = is_stale or space.are_outdated(parameters, steepest, n_iter)
+        if accepted.excess <= 1 or is_over:
             raise StopIteration
 
     memory = _SHORT_MEMORY if origin.size > _MANY_VARIABLES else _LONG_MEMORY
@@ -96,4 +104,4 @@ def run_lbfgs(
         accepted, n_iter = lowest, 1
     has_risen = accepted.excess >= first_excess / 2
     is_lost = has_risen and -accepted.change < objective.rounding**1.5
-    return Run(accepted.point, accepted.excess, n_iter, is_lost)
+    return Run(accepted.point, accepted.excess, n_iter, is_lost, is_stale)

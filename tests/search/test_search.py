@@ -6,7 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.datasets import load_iris
 from sklearn.metrics import accuracy_score, log_loss, make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    ShuffleSplit,
+)
 from support import (
     SEARCHES,
     SMALL_GRID,
@@ -280,3 +286,14 @@ def test_jobs_and_the_progress_bar_change_nothing(make, capsys):
     assert capsys.readouterr().err == ""
     assert_array_equal(make(n_jobs=2, verbose=1).fit(X, y).coef_, quiet.coef_)
     assert "4/4" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wide_separable_data_do_not_blow_up_rounding(seed):
+    random = np.random.default_rng(seed)
+    X, y = np.tile(random.random((15, 30)), (3, 1)), np.arange(45) % 3
+    repeats, folds = random.integers(1, 5, 45), np.arange(45) // 15
+    weighted = BiTemperedClassifierCV(cv=PredefinedSplit(folds)).fit(X, y, repeats)
+    repeated = BiTemperedClassifierCV(cv=PredefinedSplit(folds.repeat(repeats)))
+    repeated.fit(X.repeat(repeats, 0), y.repeat(repeats))
+    assert_allclose(weighted.coef_, repeated.coef_, atol=1e-8)
