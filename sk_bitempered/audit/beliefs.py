@@ -74,7 +74,8 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
     revealed, merit = fit_noise(list(judges.values()), labelled, matrix @ floor)
 
     by_chance = labelled.weight @ np.log(frequencies).take(labelled.y)
-    if len(rows) >= _FEWEST_TESTED_ROWS and merit - by_chance < _CHANCE_GAIN:
+    is_testable = labelled.weight.sum() >= _FEWEST_TESTED_ROWS
+    if is_testable and merit - by_chance < _CHANCE_GAIN:
         warnings.warn(
             "No judge predicts the labels better than the class frequencies do, so "
             "wrong labels cannot be found. Check that X bears on y, and that their "

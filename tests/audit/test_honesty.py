@@ -113,3 +113,10 @@ def test_the_unit_of_the_weights_does_not_switch_the_audit_off():
     )
     assert whole.is_issue.sum() > 100
     np.testing.assert_allclose(tiny.label_quality, whole.label_quality, atol=1e-6)
+
+
+def test_weights_count_as_rows_in_the_test_of_skill():
+    P, y = np.full((10, 2), 0.5), np.arange(10) % 2
+    find_label_issues(None, y, pred_probs=P)  # too few rows to tell
+    with pytest.warns(UserWarning, match="No judge"):
+        find_label_issues(None, y, pred_probs=P, sample_weight=np.full(10, 3))
