@@ -27,8 +27,13 @@ _USUAL = 1.5
 # penalty.
 _USUAL_SCATTER = 0.75
 _SCATTER_POWER = 0.8
-# Else a model that memorises its rows would ask for ever less penalty.
-_LEAST_SCATTER = 0.25
+# Far less is seen where the classes lie apart, as in clean text. There accuracy hardly
+# depends on C, and good probabilities need a still weaker penalty.
+_CLEAN_SCATTER, _CLEAN_POWER = 0.4, 0.4
+_LEAST_SCATTER = 0.05  # else separable classes would ask for ever less penalty
+# With this many rows or fewer, too much penalty costs more than too little: the
+# intercept then decides alone. So a share of the usual C is added.
+_FEW_ROWS, _ADDED_SHARE = 120, 0.3
 _FAR_NARROWER = 100  # in variance: the usual C leaves such a column next to no say
 
 _SETTLED, _LONGEST_STEP = 0.2, 3.0  # in log C; accuracy is flat over a factor of 2
@@ -57,6 +62,7 @@ def choose_C(
     if not variance > 1e-290:
         return 1.0, problem.frequencies()
     usual = _USUAL / variance
+    added = usual * _ADDED_SHARE / (1 + n_rows / _FEW_ROWS)
     eigenvalues = spectrum(problem, objective_at(usual).conversion)
     if guess is None:
         C = usual * _head_start(problem, eigenvalues, n_rows)
@@ -75,7 +81,7 @@ def choose_C(
         determined = _determined(mass * (n_rows * C), eigenvalues) * dispersion
         # One coefficient of the usual size keeps a few rows from deciding on no model.
         wanted = (float(np.square(start[..., :-1]).sum()) + usual) / (determined + 1)
-        gap = log(wanted / C)
+        gap = log((wanted + added) / C)
         step = _secant_step(gap, previous)
         if abs(step) < 2 * _SETTLED and previous is None and guess is not None:
             return guess, start
@@ -127,6 +133,7 @@ def _mass_and_dispersion(
     scatter = max(observed / (expected + tiny), _LEAST_SCATTER)
     dispersion = objective.loss_scale * (expected + tiny) / (mass.sum() + tiny)
     dispersion *= (scatter / _USUAL_SCATTER) ** _SCATTER_POWER
+    dispersion *= min(scatter / _CLEAN_SCATTER, 1) ** _CLEAN_POWER
     mass = mass[-len(parameters) :] / objective.total_weight
     return mass * (objective.loss_scale * objective.unit**2), float(dispersion)
 

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from support import assert_same_model, gaussians, make_data, risks, spoil
 
 from sk_bitempered import BiTemperedClassifier
@@ -91,6 +92,35 @@ def test_a_dead_column_does_not_lift_the_penalty():
     expected = BiTemperedClassifier().fit(X, y).C_
     dead = np.column_stack([X, 1e-8 * X[:, 0]])
     assert pytest.approx(expected, rel=0.2) == BiTemperedClassifier().fit(dead, y).C_
+
+
+def topics(n_rows, share, sizes, seed):
+    """Return texts of 20 words, of which a share come from the topic's own 200."""
+    random = np.random.default_rng(seed)
+    y = random.choice(len(sizes), n_rows, p=np.divide(sizes, sum(sizes)))
+    words = random.integers(3000, size=(n_rows, 20))
+    is_topical = random.random(words.shape) < share
+    words = np.where(is_topical, words % 200 + 200 * y[:, None], words)
+    positions = np.arange(words.size) // 20, words.ravel()
+    return sparse.csr_array((np.full(words.size, 0.2), positions), (n_rows, 3000)), y
+
+
+def test_clean_text_gets_sharp_probabilities():
+    train, (X, y) = topics(1000, 0.3, [1, 1, 1], 0), topics(3000, 0.3, [1, 1, 1], 1)
+    auto, *fixed = (
+        log_loss(y, BiTemperedClassifier(C=C).fit(*train).predict_proba(X))
+        for C in ("auto", 3, 30, 300)
+    )
+    assert auto < 1.05 * min(fixed)
+
+
+def test_a_few_weak_rows_are_not_left_to_the_intercept():
+    test, leads = topics(2000, 0.1, [1, 1], 99), []
+    for seed in range(8):
+        train = topics(200, 0.1, [45, 55], seed)
+        ours, plain = BiTemperedClassifier(), LogisticRegression()
+        leads.append(ours.fit(*train).score(*test) - plain.fit(*train).score(*test))
+    assert np.mean(leads) > 0.01
 
 
 def test_four_rows_are_enough():
