@@ -3,14 +3,13 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._data import LocalSet, borrowed_cores, row_hashes, weigh
 from ..search import Fold, Outcome, plan_search, run_search
 from .beliefs import Panel
 from .case import Case
-from .evidence import Evidence, Labelled, weigh_up
+from .evidence import Labelled, weigh_up
 from .judges import class_means, neighbours
 from .rows import AuditedRows, audited_rows, check_partition, fold_units
 from .standardised import WIDE, Standardised
@@ -46,16 +45,16 @@ def search_and_judge(
             )
         judges = {name: weigh_up(found.pop(name), labelled) for name in list(found)}
     panel = Panel(judges, shape.width >= WIDE)
-    return outcome, Case(labelled, panel, partial(_by_reviews, shape, labelled, folds))
+    return outcome, Case(labelled, panel, partial(_by_means, shape, labelled, folds))
 
 
-def _by_reviews(
-    shape: Standardised, labelled: Labelled, folds: list[Fold], answers: NDArray
-) -> Evidence:
-    """Judge by the class means of the reviewed rows, which no noise has moved."""
-    y, is_reviewed = np.maximum(answers, 0), 1.0 * (answers >= 0)
-    with borrowed_cores():
-        return weigh_up(
-            class_means(shape, y, is_reviewed, labelled.frequencies, folds, False),
-            labelled,
-        )
+def _by_means(
+    shape: Standardised,
+    labelled: Labelled,
+    folds: list[Fold],
+    y: NDArray,
+    weight: NDArray,
+    are_typical: bool,
+) -> NDArray:
+    found = class_means(shape, y, weight, labelled.frequencies, folds, are_typical)
+    return weigh_up(found, labelled).scores

@@ -204,3 +204,18 @@ def test_it_prints_briefly_and_labels_stay_text():
     assert "&lt;b&gt;$Cat$" in page
     assert "<b>" not in page
     assert "<i>" not in page
+
+
+def test_the_interval_can_hold_no_noise():
+    X, true = gaussians(1000, [1, 1], 5)
+    issues = find_label_issues(X, true, reviewed=dict(enumerate(true[:100])))
+    low, high = issues.noise_rate_interval
+    assert low == 0 < high < 0.03
+
+
+def test_few_reviews_of_many_classes_teach_through_the_other_rows():
+    X, true = gaussians(2000, [1] * 10, 5, n_features=100)
+    given = np.where(X[:, 10] + X[:, 11] > 0, 0, true)  # a rule's default label
+    answers = dict(enumerate(true[:100]))
+    issues = find_label_issues(X, given, reviewed=answers)
+    assert np.mean(issues.suggested_label == true) > 0.89
