@@ -1,7 +1,7 @@
 """From the judges' evidence to a belief about each row's true class."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from .evidence import Evidence, Labelled
 from .noise import NoiseModel, fit_noise, label_table
+from .suspicion import rigid_judges, with_every_judge, with_hard_rows
 
 _MOST_FITTED_ENTRIES = 2_000_000  # classes × rows; a few numbers need no more
 # The gain in log-likelihood at which noise is as credible as overlap alone.
@@ -17,18 +18,6 @@ _LEAST_NOISE = 0.01  # labels drawn by the class frequencies: no data rule that 
 # A smaller gain of the judges over the class frequencies could be chance.
 _CHANCE_GAIN, _FEWEST_TESTED_ROWS = 5.0, 20
 _MOST_SHRINKINGS = 30
-
-# People and rules err on the rows that are hard for the judges too, and no fit can tell
-# that from overlap. So where the judges know a class well, a row of another class near
-# its boundary is taken to get its label this often, beside one of its own. Embeddings
-# and text are made to separate their classes, so there disagreement means more.
-_HARD_ROWS, _HARD_ROWS_IF_WIDE = 0.3, 1.2
-_KNOWN_WELL, _KNOWN_WELL_IF_WIDE = (0.2, 0.6), (0.05, 0.3)  # from not at all to fully
-_PLAIN_NOISE, _PLAIN_RELIEF = (0.03, 0.15), 0.7  # noise in plain sight explains most
-# A judge suits the data while its errors exceed the best judge's by little.
-_EXCESS_ERRORS = 0.3, 0.7
-_RARITY = 1.4  # above 1, so that a rare class is flagged less than its overlap suggests
-_LEAN = 0.7  # how far the belief moves to the class means, on wide data that they suit
 
 
 class Panel(NamedTuple):
@@ -62,11 +51,7 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         name: judge._replace(scores=of_judge)
         for (name, judge), of_judge in zip(panel.judges.items(), scores, strict=True)
     }
-    # Neighbours reproduce class-to-class noise as if it were the truth. So they have a
-    # say in the matrix only where the other judges plainly do not suit the data.
-    rigid = [judge for name, judge in judges.items() if name != "neighbours"]
-    if min(_excess_errors(judge, judges) for judge in rigid) > _EXCESS_ERRORS[0]:
-        rigid = list(judges.values())
+    rigid = list(rigid_judges(judges).values())
     noisy, clean = fit_noise(rigid, labelled), fit_noise(rigid, labelled, np.eye(k))
     credence = expit(noisy.merit - clean.merit - _CREDIBLE_GAIN)
     matrix = credence * noisy.model.matrix + (1 - credence) * np.eye(k)
@@ -85,7 +70,9 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         blind = NoiseModel(0 * revealed.weights, np.log(frequencies), floor)
         return Beliefs(blind, blind)
     revealed = _without_takeovers(revealed, scores, labelled)
-    return Beliefs(revealed, _with_hard_rows(revealed, judges, labelled, panel.is_wide))
+    spread = with_every_judge(revealed, judges, noisy.model, credence)
+    spread = _without_takeovers(spread, scores, labelled)
+    return Beliefs(revealed, with_hard_rows(spread, judges, labelled, panel.is_wide))
 
 
 def _without_takeovers(
@@ -106,47 +93,3 @@ def _without_takeovers(
             break
         model = model._replace(biases=model.biases - 2 * lead)
     return model
-
-
-def _with_hard_rows(
-    revealed: NoiseModel, judges: dict[str, Evidence], labelled: Labelled, is_wide: bool
-) -> NoiseModel:
-    weights, biases, matrix = revealed
-    _, weight, _, frequencies = labelled
-    true_class = revealed.true_class([judge.scores for judge in judges.values()])
-    posterior = revealed.joint(true_class, labelled)
-    posterior *= weight / posterior.sum(axis=0)
-    sizes = posterior.sum(axis=1) + 1e-300
-    shares = np.minimum(sizes / weight.sum(), 1 - 1e-12)
-    known = (np.vecdot(true_class, posterior) / sizes - shares) / (1 - shares)
-
-    relief = _PLAIN_RELIEF * _ramp(1 - frequencies @ np.diag(matrix), _PLAIN_NOISE)
-    odds = _HARD_ROWS * _ramp(known, _KNOWN_WELL) * (1 - relief)
-    if is_wide:
-        means = judges["class means"]
-        suits = 1 - _ramp(_excess_errors(means, judges), _EXCESS_ERRORS)
-        # Among many classes the doubt is spread thin, and says less against a label.
-        if_wide = suits * _HARD_ROWS_IF_WIDE * (2 / len(matrix)) ** 0.25
-        odds = np.maximum(odds, if_wide * _ramp(known, _KNOWN_WELL_IF_WIDE))
-        alone = fit_noise(
-            [means], labelled, 0.9 * np.eye(len(matrix)) + 0.1 / len(matrix)
-        ).model
-        only_means = (
-            np.array([name == "class means" for name in judges]) * alone.weights
-        )
-        weights = weights + suits * _LEAN * (only_means - weights)
-        biases = biases + suits * _LEAN * (alone.biases - biases)
-    # A common class does not spill into a rare one as readily as the other way round.
-    sizes = np.minimum(frequencies / frequencies[:, None], 1)
-    spill = np.diag(matrix) * odds * sizes**_RARITY
-    return NoiseModel(weights, biases, np.maximum(matrix, spill))
-
-
-def _excess_errors(judge: Evidence, judges: dict[str, Evidence]) -> float:
-    """Return the share of a judge's errors that the best one does not make."""
-    best = max(other.accuracy for other in judges.values())
-    return (best - judge.accuracy) / (1.01 - judge.accuracy)
-
-
-def _ramp(x: float | NDArray, ends: tuple[float, float]) -> Any:
-    return np.interp(x, ends, (0.0, 1.0))

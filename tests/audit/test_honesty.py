@@ -120,3 +120,10 @@ def test_weights_count_as_rows_in_the_test_of_skill():
     find_label_issues(None, y, pred_probs=P)  # too few rows to tell
     with pytest.warns(UserWarning, match="No judge"):
         find_label_issues(None, y, pred_probs=P, sample_weight=np.full(10, 3))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_heavy_noise_in_two_classes_is_found(seed):
+    X, y = gaussians(800, [1, 1], 6, n_features=4, seed=seed)
+    given = spoil(y, 0.38, seed + 10)
+    assert f1_score(given != y, find_label_issues(X, given).is_issue) > 0.9

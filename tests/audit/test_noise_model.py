@@ -5,9 +5,10 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
 from sk_bitempered import find_label_issues
-from sk_bitempered.audit.evidence import label, weigh_up
-from sk_bitempered.audit.noise import NoiseCost
+from sk_bitempered.audit.evidence import Evidence, label, weigh_up
+from sk_bitempered.audit.noise import NoiseCost, NoiseModel
 from sk_bitempered.audit.reviews import Lesson, make_features
+from sk_bitempered.audit.suspicion import with_every_judge
 
 
 @pytest.mark.parametrize("matrix", [None, 0.7 * np.eye(3) + 0.1])
@@ -56,3 +57,14 @@ def test_clean_labels_leave_a_floor_of_suspicion():
     # Of the 1% of labels that may be drawn by chance, half are wrong.
     issues = find_label_issues(None, y, pred_probs=probabilities)
     assert 0.004 < issues.noise_rate * len(y) / 2 < 0.01
+
+
+@pytest.mark.parametrize(("accuracy", "has_a_say"), [(0.88, True), (0.5, False)])
+def test_a_judge_that_suits_the_data_keeps_a_say(accuracy, has_a_say):
+    accuracies = {"search": accuracy, "class means": 0.88, "neighbours": 0.9}
+    judges = {name: Evidence(None, 1, value) for name, value in accuracies.items()}
+    model = NoiseModel(np.array([0, 0, 5.0]), np.zeros(2), np.eye(2))
+    of_rigid = model._replace(weights=np.ones(2))
+    weights = with_every_judge(model, judges, of_rigid, credence=0).weights
+    assert weights.sum() == pytest.approx(5)
+    assert (weights[0] > 1) == has_a_say
