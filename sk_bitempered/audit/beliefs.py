@@ -70,7 +70,7 @@ def form_beliefs(panel: Panel, labelled: Labelled) -> Beliefs:
         blind = NoiseModel(0 * revealed.weights, np.log(frequencies), floor)
         return Beliefs(blind, blind)
     revealed = _without_takeovers(revealed, scores, labelled)
-    spread = with_every_judge(revealed, judges, noisy.model, credence)
+    spread = with_every_judge(revealed, judges, labelled, noisy.model, credence)
     spread = _without_takeovers(spread, scores, labelled)
     return Beliefs(revealed, with_hard_rows(spread, judges, labelled, panel.is_wide))
 

@@ -20,6 +20,11 @@ class Labelled(NamedTuple):
     trusted: NDArray
     frequencies: NDArray  # of the classes; none is zero
 
+    @property
+    def commonest_share(self) -> float:
+        """The accuracy of always naming the commonest class."""
+        return float(np.bincount(self.y, self.weight).max() / self.weight.sum())
+
     def take(self, rows: NDArray | slice) -> "Labelled":
         """Return some of the rows."""
         return self._replace(

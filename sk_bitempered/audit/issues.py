@@ -220,7 +220,6 @@ def report(
     matrix[np.ix_(active, active)] = padded / padded.sum(axis=1, keepdims=True)
     is_issue, other = verdict.quality < 0.5, active.take(verdict.other)
     scores = {name: judge.accuracy for name, judge in case.panel.judges.items()}
-    commonest = np.bincount(labelled.y, labelled.weight).max() / labelled.weight.sum()
     return LabelIssues(
         verdict.quality,
         is_issue,
@@ -233,7 +232,7 @@ def report(
         verdict.other_probability,
         verdict.corrections * (1 if weight is None else weight),
         verdict.interval,
-        scores | {"class frequencies": float(commonest)},
+        scores | {"class frequencies": labelled.commonest_share},
         labelled.trusted | (answers >= 0),
         rows.levels,
     )

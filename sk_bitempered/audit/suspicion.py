@@ -42,13 +42,19 @@ def rigid_judges(judges: Judges) -> Judges:
 
 
 def with_every_judge(
-    model: NoiseModel, judges: Judges, of_rigid: NoiseModel, credence: float
+    model: NoiseModel,
+    judges: Judges,
+    labelled: Labelled,
+    of_rigid: NoiseModel,
+    credence: float,
 ) -> NoiseModel:
-    """Spread the weights over the judges that suit the data."""
+    """Spread the weights over the judges that have skill, and suit the data."""
     names, share = list(rigid_judges(judges)), _RIGID_LEAN * _ramp(credence, _CREDIBLE)
     model = _toward(model, judges, of_rigid, names, share)
     least = [
-        _LEAST_SAY.get(name, 0) * (_excess_errors(judge, judges) < _EXCESS_ERRORS[1])
+        _LEAST_SAY.get(name, 0)
+        * (judge.accuracy > labelled.commonest_share + 1e-9)
+        * (_excess_errors(judge, judges) < _EXCESS_ERRORS[1])
         for name, judge in judges.items()
     ]
     total = model.weights.sum()

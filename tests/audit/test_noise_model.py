@@ -59,12 +59,16 @@ def test_clean_labels_leave_a_floor_of_suspicion():
     assert 0.004 < issues.noise_rate * len(y) / 2 < 0.01
 
 
-@pytest.mark.parametrize(("accuracy", "has_a_say"), [(0.88, True), (0.5, False)])
-def test_a_judge_that_suits_the_data_keeps_a_say(accuracy, has_a_say):
+@pytest.mark.parametrize(
+    ("accuracy", "n_rare", "has_a_say"),
+    [(0.88, 50, True), (0.6, 50, False), (0.88, 12, False)],
+)
+def test_a_judge_that_suits_the_data_keeps_a_say(accuracy, n_rare, has_a_say):
+    labelled = label(1 * (np.arange(100) < n_rare), None, np.zeros(100, bool), 2)
     accuracies = {"search": accuracy, "class means": 0.88, "neighbours": 0.9}
     judges = {name: Evidence(None, 1, value) for name, value in accuracies.items()}
     model = NoiseModel(np.array([0, 0, 5.0]), np.zeros(2), np.eye(2))
     of_rigid = model._replace(weights=np.ones(2))
-    weights = with_every_judge(model, judges, of_rigid, credence=0).weights
+    weights = with_every_judge(model, judges, labelled, of_rigid, credence=0).weights
     assert weights.sum() == pytest.approx(5)
     assert (weights[0] > 1) == has_a_say
