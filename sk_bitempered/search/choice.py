@@ -14,6 +14,9 @@ _TIE_DIGITS = 12  # mean scores that differ by less do so by rounding alone
 # probabilities. Where labels are plainly noisy, the probabilities that fit them best
 # are a poorer guide, as they imitate the noise.
 _MARGIN, _MARGIN_UNDER_NOISE = 2.0, 1.0
+# The share of the Brier score that a candidate must gain, for each factor of e between
+# its C and the usual one. Else a search would wander over ground that is flat.
+_TOLL = 0.01
 _PLAIN_NOISE = 2.0  # the log-likelihood that is gained by allowing for random labels
 
 
@@ -48,11 +51,13 @@ def levels(candidates: list[Candidate]) -> NDArray:
     return np.where(np.isnan(means), -np.inf, means.round(_TIE_DIGITS))
 
 
-def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
+def choose(
+    candidates: list[Candidate], weight: NDArray | None, usual_C: float | None = None
+) -> int:
     """Return the candidate with the best score; of ties, the best by Brier score.
 
     Given the `weight` of the rows held out, the score is accuracy, and a difference
-    within sampling error is a tie.
+    within sampling error is a tie. Given a `usual_C`, those near it are preferred.
     """
     found = levels(candidates)
     is_tied = found == found.max()
@@ -68,7 +73,9 @@ def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
             is_tied[i] |= weight @ lead <= margin * np.sqrt(weight @ lead**2 + 1)
 
     def key(i: int) -> tuple:
-        settings = candidates[i].settings
-        return round(scores[i].brier, _TIE_DIGITS), settings.C, boldness(settings)
+        settings, brier = candidates[i].settings, scores[i].brier
+        if usual_C and settings.C:
+            brier *= 1 + _TOLL * abs(np.log(settings.C / usual_C))
+        return round(brier, _TIE_DIGITS), settings.C, boldness(settings)
 
     return min(np.flatnonzero(is_tied).tolist(), key=key)

@@ -107,6 +107,7 @@ def run_search(
             usual = DEFAULT_LOSS._replace(label_smoothing=smoothing)
             with borrowed_cores():
                 centre = chosen_C(trainer.problem, grid.pairs[0]._replace(loss=usual))
+            judge = partial(judge, usual_C=centre)
             candidates = climb(grid, centre, len(trainer.problem.priors), fit, judge)
         else:
             candidates = fit_all(grid.pairs, grid.Cs, fit)

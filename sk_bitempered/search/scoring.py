@@ -38,7 +38,7 @@ class Scores(NamedTuple):
 
     by_fold: NDArray  # NaN where a fold has no weight
     hits: NDArray  # a row, fold after fold
-    brier: float  # the mean squared error of the probabilities, less a constant
+    brier: float  # the mean squared error of the probabilities
     likelihood: float
     noisy_likelihood: float  # as if some of the labels were drawn at random
 
@@ -130,7 +130,7 @@ class HeldOut:
                 model = self._trainer.model(parameters[i], t2)
                 by_fold[i] = _call(self._user, model, self._data, self.tests[i])
         own = hits(y, probabilities) if y.ndim == 1 else np.vecdot(y, probabilities)
-        brier = self.weight @ (np.vecdot(probabilities, probabilities) - 2 * own)
+        brier = self.weight @ (np.vecdot(probabilities, probabilities) - 2 * own + 1)
         plain, *noisy = (
             float(self.weight @ np.log(own + share * (self._by_chance - own) + 1e-300))
             for share in (1e-6, *_NOISE_SHARES)
