@@ -110,6 +110,17 @@ def test_long_data_go_through_samples(client, capsys):
     assert_same_model(model, local, X, atol=2e-3)
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_a_small_sample_is_loaded_once(container):
+    X, y = make_data(2, 60_000)
+    weight, loads = 1.0 * (np.arange(60_000) >= 15_000), []
+    blocks = da.from_array(X, chunks=(15_000, -1))
+    blocks = blocks.map_blocks(lambda b: loads.append(1) or container(b), meta=X[:0])
+    model = BiTemperedClassifier().fit(blocks, y, weight)
+    assert_same_model(model, BiTemperedClassifier().fit(X, y, weight), X, atol=2e-3)
+    assert len(loads) <= 18 * 4
+
+
 def test_wild_cells_and_wide_data(scheduler):
     X, y = make_data(2, 600, 150, class_sep=2)
     X[::100, np.abs(X.T @ (y - 0.5)).argmax()] = -9999

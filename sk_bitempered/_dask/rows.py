@@ -24,6 +24,8 @@ from .blocks import sum_on_workers
 
 Result = TypeVar("Result")
 
+_MOST_GATHERED = 2_000_000  # entries of X: far less than a block usually holds
+
 
 class DaskRows:
     """Blocks of X, each with its `Selection`. Only summaries ever leave the workers."""
@@ -42,13 +44,19 @@ class DaskRows:
 
     def sample(self, shares: NDArray) -> "DaskRows":
         """Return the rows of `Selection.sample`: the same, however X is cut."""
-        lengths = dask.compute(*map(delayed(_length), self._selections))
+        lengths = dask.compute(*map(delayed(_length), self._selections[:-1]))
         seed, skipped = round(self.shape.n_rows), np.cumsum([0, *lengths]).tolist()
         selections = [
             selection.sample(shares, seed, before)
-            for selection, before in zip(self._selections, skipped, strict=False)
+            for selection, before in zip(self._selections, skipped, strict=True)
         ]
-        return DaskRows(self._blocks, selections, self.shape.sample(shares))
+        shape = self.shape.sample(shares)
+        if shape.n_rows * shape.entries_per_row > _MOST_GATHERED:
+            return DaskRows(self._blocks, selections, shape)
+        # In one block, a pass is one task; and without a cluster it loads nothing.
+        joined = delayed(_gather)(*map(delayed(_picked), self._blocks, selections))
+        (block,) = dask.persist(joined)
+        return DaskRows([block], [delayed(_whole)(block)], shape)
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
@@ -69,7 +77,7 @@ class DaskRows:
             )
             for i in np.unique(owners)
         ]
-        return delayed(partial(_of_parts, function), pure=False)(*parts).compute()
+        return delayed(function, pure=False)(delayed(_stack)(*parts)).compute()
 
     def _map(
         self, work: Callable, function: Callable, conversion: Any
@@ -116,6 +124,19 @@ def _rows_at(block: Block, selection: Selection, marks: NDArray) -> Any:
     return block.X[selection.rows_at(marks)]
 
 
-def _of_parts(function: Callable[[Any], Result], *parts: Any) -> Result:
+def _picked(block: Block, sample: Selection) -> Block:
+    return Block(block.X[sample.picked], sample.y, sample.weight)
+
+
+def _gather(*blocks: Block) -> Block:
+    X, y, weight = zip(*blocks, strict=True)
+    return Block(_stack(*X), np.concatenate(y), np.concatenate(weight))
+
+
+def _whole(block: Block) -> Selection:
+    return Selection(block.y, block.weight, None)
+
+
+def _stack(*parts: Any) -> Any:
     is_sparse = any(map(sparse.issparse, parts))
-    return function(sparse.vstack(parts, "csr") if is_sparse else np.vstack(parts))
+    return sparse.vstack(parts, "csr") if is_sparse else np.vstack(parts)

@@ -102,6 +102,7 @@ class DaskSet:
         """Return blocks that are, on every pass, what they are on this one."""
         # A cluster remakes only a block that it loses: too seldom to pay for hashes.
         describe = delayed(partial(_as_first_seen, not has_cluster()), pure=False)
+        (blocks,) = keep(blocks)
         firsts = dask.compute(*map(describe, blocks))
         pairs = zip(blocks, firsts, strict=True)
         return keep([delayed(as_at_first)(block, *first) for block, first in pairs])[0]
