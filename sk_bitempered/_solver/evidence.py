@@ -51,9 +51,8 @@ def choose_C(
     """
     problem, max_iter = descent.problem, settings.max_iter // 2
     rows = problem.fewest_rows
-    # Weights count as repeats, but a row with any weight is one row of evidence.
-    n_rows = max(problem.user_weight, problem.rows.shape.n_rows)
-    scale = n_rows / problem.user_weight
+    scale = _rows_per_weight(problem)
+    n_rows = scale * problem.user_weight
 
     def objective_at(C: float) -> Objective:
         return problem.objective(settings.loss, Ridge(1 / (C * n_rows)), rows, True)
@@ -98,7 +97,7 @@ def with_lasso(problem: Problem, C: float, l1_ratio: float) -> tuple[float, floa
     A lasso and a ridge scale differently with X. So `l1_ratio` is taken as their mix on
     columns of unit variance on average, and is turned into X's units.
     """
-    rows_per_weight = max(problem.rows.shape.n_rows / problem.user_weight, 1)
+    rows_per_weight = _rows_per_weight(problem)
     used = problem.variances[problem.variances > 0]
     unit = float(np.exp(np.log(used).mean() / 2)) if len(used) else 1.0
     deviation = unit * (C / rows_per_weight) ** 0.5
@@ -106,6 +105,11 @@ def with_lasso(problem: Problem, C: float, l1_ratio: float) -> tuple[float, floa
     standard = l1_ratio * deviation / 2**0.5 + (1 - l1_ratio) * deviation**2
     lasso, ridge = l1_ratio * unit, (1 - l1_ratio) * unit**2
     return rows_per_weight * standard / (lasso + ridge), lasso / (lasso + ridge)
+
+
+def _rows_per_weight(problem: Problem) -> float:
+    """Weights count as repeats, but a row with any weight is one row of evidence."""
+    return max(problem.rows.shape.n_rows / problem.user_weight, 1)
 
 
 def _secant_step(gap: float, previous: tuple[float, float] | None) -> float:

@@ -93,3 +93,12 @@ def test_a_class_that_lies_far_out_keeps_its_share_of_the_start(monkeypatch):
     monkeypatch.setattr("sk_bitempered._solver.problem.limit_leverage", spy)
     BiTemperedClassifier(C=1).fit(X, y)
     assert_allclose(totals[0] / totals[0].sum(), np.bincount(y) / len(y))
+
+
+def test_wild_cells_of_several_classes_do_not_hide_the_gradient():
+    X, y = gaussians(800, [1] * 4, 3, 6, seed=2)
+    random, reached = np.random.default_rng(2), []
+    cells = random.integers(800, size=5), random.integers(2, size=5)
+    for X[cells] in 9999, 2**31 - 1:  # so far out, the optimum hardly depends on it
+        reached.append(BiTemperedClassifier(1, 1, C=1).fit(X, y).objective_)
+    assert_allclose(*reached, rtol=2e-3)
