@@ -17,6 +17,7 @@ from .descent import Descent
 from .objective import Objective
 from .penalty import Ridge
 from .problem import Problem
+from .scales import for_faint_directions, for_narrow_columns
 from .settings import Settings
 from .spectrum import spectrum
 
@@ -30,11 +31,13 @@ _SCATTER_POWER = 0.8
 # Far less is seen where the classes lie apart, as in clean text. There accuracy hardly
 # depends on C, and good probabilities need a still weaker penalty.
 _CLEAN_SCATTER, _CLEAN_POWER = 0.4, 0.4
-_LEAST_SCATTER = 0.05  # else separable classes would ask for ever less penalty
+# A model that memorises its rows would ask for ever less penalty, so the scatter has a
+# floor. It is low where, as in text, some of X's variance lies in more directions than
+# there are rows: those take up what is memorised, at no cost to the others.
+_SPARE_VARIANCE, _LEAST_SCATTER = (0.02, 0.07), (0.3, 0.05)
 # With this many rows or fewer, too much penalty costs more than too little: the
 # intercept then decides alone. So a share of the usual C is added.
 _FEW_ROWS, _ADDED_SHARE = 120, 0.3
-_FAR_NARROWER = 100  # in variance: the usual C leaves such a column next to no say
 
 _SETTLED, _LONGEST_STEP = 0.2, 3.0  # in log C; accuracy is flat over a factor of 2
 _RUNGS = 4  # to a factor of 2
@@ -63,8 +66,11 @@ def choose_C(
     usual = _USUAL / variance
     added = usual * _ADDED_SHARE / (1 + n_rows / _FEW_ROWS)
     eigenvalues = spectrum(problem, objective_at(usual).conversion)
+    spare = eigenvalues[round(n_rows) :].sum() / variance
+    least_scatter = float(np.interp(spare, _SPARE_VARIANCE, _LEAST_SCATTER))
+    expected = usual * for_narrow_columns(problem, usual * n_rows)
     if guess is None:
-        C = usual * _head_start(problem, eigenvalues, n_rows)
+        C = max(expected, usual * for_faint_directions(eigenvalues))
     else:
         C = guess / scale
     if start is None:
@@ -76,10 +82,10 @@ def choose_C(
         tol = _ROUND_TOL * (determined / n_rows) ** 0.5
         limit = min(descent.n_iter + _ROUND_LENGTH, max_iter)
         start = descent.descend(objective, start, tol, limit).point.parameters
-        mass, dispersion = _mass_and_dispersion(objective, start)
+        mass, dispersion = _mass_and_dispersion(objective, start, least_scatter)
         determined = _determined(mass * (n_rows * C), eigenvalues) * dispersion
-        # One coefficient of the usual size keeps a few rows from deciding on no model.
-        wanted = (float(np.square(start[..., :-1]).sum()) + usual) / (determined + 1)
+        # One coefficient of the expected size keeps few rows from deciding on no model.
+        wanted = (float(np.square(start[..., :-1]).sum()) + expected) / (determined + 1)
         gap = log((wanted + added) / C)
         step = _secant_step(gap, previous)
         if abs(step) < 2 * _SETTLED and previous is None and guess is not None:
@@ -129,12 +135,12 @@ def _determined(weights: NDArray, eigenvalues: NDArray) -> float:
 
 
 def _mass_and_dispersion(
-    objective: Objective, parameters: NDArray
+    objective: Objective, parameters: NDArray, least_scatter: float
 ) -> tuple[NDArray, float]:
     """Return each score's mean curvature, and φ."""
     mass, expected, observed = objective.sum(_block_scatter, parameters)
     tiny = 1e-30 * objective.total_weight
-    scatter = max(observed / (expected + tiny), _LEAST_SCATTER)
+    scatter = max(observed / (expected + tiny), least_scatter)
     dispersion = objective.loss_scale * (expected + tiny) / (mass.sum() + tiny)
     dispersion *= (scatter / _USUAL_SCATTER) ** _SCATTER_POWER
     dispersion *= min(scatter / _CLEAN_SCATTER, 1) ** _CLEAN_POWER
@@ -150,35 +156,3 @@ def _block_scatter(loss: Loss, activations: NDArray, block: Block) -> Sums:
     return tuple(
         (part.astype(weight.dtype, copy=False) @ weight).astype(float) for part in parts
     )
-
-
-def _head_start(problem: Problem, eigenvalues: NDArray, n_rows: float) -> float:
-    """Return a factor on the usual C, for X in which a few wide columns set its scale.
-
-    From a C that suits only those, the narrow ones would never be heard.
-    """
-    variances = problem.variances
-    real = eigenvalues[eigenvalues > 1e-12 * eigenvalues[0]]
-    factor = 1.0
-    if len(real):
-        factor = max(real.mean() / real[len(real) // 2] / _FAR_NARROWER, 1)
-    is_narrow = (variances < variances.mean() / _FAR_NARROWER) & (variances > 1e-290)
-    if not is_narrow.any():
-        return factor
-
-    # Weigh what the narrow columns say of the labels against the cost of hearing them.
-    objective = problem.objective(Loss(1, 1), Ridge(0), problem.fewest_rows, False)
-    slopes = objective.evaluate(problem.frequencies()).steepest[:, 0]
-    means = problem.moments.means(problem.fit_intercept)
-    slopes = (slopes[:, :-1] - slopes[:, -1:] * means)[:, is_narrow]
-    mass = (problem.priors * (1 - problem.priors))[: len(slopes), None]
-    chi2 = (slopes**2 / mass).sum(axis=0) / variances[is_narrow]
-    chi2 *= objective.rows.shape.n_rows
-    widest_gap = np.log10(variances.mean()) - np.log10(variances[is_narrow].min())
-    factors = factor * 100.0 ** np.arange(min(widest_gap, 100) // 2 + 2)
-    ratios = (
-        factors[:, None] * variances * (_USUAL * n_rows * mass.mean() / variances.sum())
-    )
-    gains = (ratios / (1 + ratios))[:, is_narrow] @ chi2
-    costs = len(slopes) * np.log1p(ratios).sum(axis=1)
-    return float(factors[np.argmax(gains - costs)])

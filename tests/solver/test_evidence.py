@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from support import assert_same_model, gaussians, make_data, risks, spoil
@@ -121,6 +122,22 @@ def test_a_few_weak_rows_are_not_left_to_the_intercept():
         ours, plain = BiTemperedClassifier(), LogisticRegression()
         leads.append(ours.fit(*train).score(*test) - plain.fit(*train).score(*test))
     assert np.mean(leads) > 0.01
+
+
+def test_raw_units_on_few_noisy_rows():
+    (X, y), scores = load_wine(return_X_y=True), []
+    for seed in range(6):
+        train, test = np.split(np.random.default_rng(seed).permutation(len(y)), 2)
+        model = BiTemperedClassifier().fit(X[train], spoil(y[train], 0.2, seed))
+        scores.append(model.score(X[test], y[test]))
+    assert np.mean(scores) > 0.89
+
+
+def test_rows_that_can_only_just_be_memorised_are_not():
+    X, y = gaussians(3300, [1] * 4, 4, n_features=220)
+    X[:, 100:] *= 1e-4
+    model = BiTemperedClassifier().fit(X[:150], spoil(y[:150], 0.2))
+    assert model.C_ < 0.1
 
 
 def test_four_rows_are_enough():
