@@ -74,10 +74,8 @@ class _Graph:
         self._scope, self._container = scope, container
 
     def constant(self, value: Any, kind: int = TensorProto.DOUBLE) -> str:
-        name, array = (
-            self._scope.get_unique_variable_name("constant"),
-            np.asarray(value),
-        )
+        name = self._scope.get_unique_variable_name("constant")
+        array = np.asarray(value)
         self._container.add_initializer(name, kind, array.shape, array.ravel().tolist())
         return name
 

@@ -78,9 +78,8 @@ def report(rows: pd.DataFrame, out: Path) -> None:
 
 
 def with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([table, table.mean().to_frame("mean").T]).rename_axis(
-        table.index.name
-    )
+    mean = table.mean().to_frame("mean").T
+    return pd.concat([table, mean]).rename_axis(table.index.name)
 
 
 def by_noise(lost: pd.DataFrame) -> pd.DataFrame:

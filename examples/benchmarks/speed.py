@@ -129,9 +129,8 @@ def main(arguments: list[str] | None = None) -> None:
     print(machine())
     options.out.mkdir(parents=True, exist_ok=True)
     rows = []
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the excesses show who stopped short
+    # The excesses show who stopped short.
+    with warnings.catch_warnings(action="ignore"):
         if "growth" in wanted:
             table = growth(1_000 if options.quick else 10_000)
             write_table(table, options.out / "growth.md", ".1f")

@@ -85,10 +85,8 @@ def lassos(part: str, sets: Iterable[DataSet]) -> Iterator[Race]:
             reached = exact_objective(
                 X, y, peer.coef_, peer.intercept_, 1, l1_ratio=share
             )
-            case, excesses = (
-                f"{name}, l1_ratio={share}",
-                _excesses(ours.objective_, reached),
-            )
+            case = f"{name}, l1_ratio={share}"
+            excesses = _excesses(ours.objective_, reached)
             yield Race(part, case, seconds, peer_seconds, peer.solver_, *excesses)
 
 

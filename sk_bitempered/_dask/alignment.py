@@ -40,9 +40,8 @@ def as_at_first(block: Block, first_fingerprint: int, first_hashes: NDArray) -> 
         now, order = hashes(block), np.empty(len(first_hashes), np.intp)
         order[first_hashes.argsort()] = now.argsort()
         block = _take(block, order)
-        if (now[order] == first_hashes).all() and fingerprint(
-            block
-        ) == first_fingerprint:
+        has_same_rows = (now[order] == first_hashes).all()
+        if has_same_rows and fingerprint(block) == first_fingerprint:
             return block
     raise changed_error()
 

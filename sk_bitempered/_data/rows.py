@@ -149,12 +149,8 @@ class LocalRows:
     def __init__(
         self, X: Any, selection: Selection, shape: Shape, streams: bool
     ) -> None:
-        self._X, self.selection, self.shape, self._streams = (
-            X,
-            selection,
-            shape,
-            streams,
-        )
+        self._X, self._streams = X, streams
+        self.selection, self.shape = selection, shape
         n_rows, width = len(selection.y), max(shape.entries_per_row, 1)
         room = ENTRIES_PER_BLOCK if streams else _KEPT_ENTRIES
         self._keeps_blocks = n_rows * width <= room or sparse.issparse(X)

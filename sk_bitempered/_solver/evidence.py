@@ -24,8 +24,7 @@ from .spectrum import spectrum
 # C times the summed variance of the columns: typical of embeddings and of text.
 _USUAL = 1.5
 # A fit flatters its own rows: on noisy data their gradients have about this share of
-# the variance that the model expects. Less speaks for clean labels and a weaker
-# penalty.
+# the variance that the model expects. Less speaks for clean labels, and less penalty.
 _USUAL_SCATTER = 0.75
 _SCATTER_POWER = 0.8
 # Far less is seen where the classes lie apart, as in clean text. There accuracy hardly

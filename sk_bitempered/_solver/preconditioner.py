@@ -103,9 +103,8 @@ class MatrixWhitening(DiagonalWhitening):
         for factor, matrix, diagonal in zip(
             self._factors, matrices, added, strict=True
         ):
-            factor[...] = lapack.dtrtri(_cholesky(matrix, diagonal), overwrite_c=True)[
-                0
-            ].T
+            inverse, _ = lapack.dtrtri(_cholesky(matrix, diagonal), overwrite_c=True)
+            factor[...] = inverse.T
         self._sizes: float | NDArray = 1.0
         if is_shared:
             # A class's size counts in the share of directions that the penalty leaves.

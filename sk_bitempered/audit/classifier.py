@@ -139,10 +139,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             verdict = last.case.verdict(answers)
             issues = report(rows, last.case, verdict, answers, data.weight)
             self._audit = vars(issues)
-            self.noise_matrix_, self.noise_rate_ = (
-                issues.noise_matrix,
-                issues.noise_rate,
-            )
+            self.noise_matrix_ = issues.noise_matrix
+            self.noise_rate_ = issues.noise_rate
             assert last.best.C is not None
             settings = last.best._replace(
                 C=last.best.C * (1 + _RELAXATION * verdict.rate)

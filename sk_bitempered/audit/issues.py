@@ -127,9 +127,8 @@ class LabelIssues:
         waits /= np.sqrt(suspicion + _LEAST_INTEREST)
         drawn = others[np.argsort(waits[others])[: n - n_suspects]]
         chosen = rows.iloc[np.append(suspects, drawn), :3]
-        return chosen.sort_values("label_quality", kind="stable").assign(
-            reviewed_label=None
-        )
+        chosen = chosen.sort_values("label_quality", kind="stable")
+        return chosen.assign(reviewed_label=None)
 
     def by_class(self) -> pd.DataFrame:
         """Summarise each given label, the most doubtful first.

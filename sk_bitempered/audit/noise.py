@@ -162,9 +162,8 @@ class NoiseCost:
         by_logit = (true_class - posterior) * weight
 
         excess = model.weights - self._usual
-        cost = self._precision * excess @ excess / 2 + biases @ biases / (
-            2 * _BIAS_SPREAD**2
-        )
+        cost = self._precision * excess @ excess / 2
+        cost += biases @ biases / (2 * _BIAS_SPREAD**2)
         cost -= weight @ np.log(likelihood)
         by_weight = np.array([np.einsum("kn,kn", by_logit, s) for s in self._scores])
         gradient = [
@@ -191,9 +190,8 @@ class NoiseCost:
         # Of the right labels, only those that were at risk say anything of the fates.
         counts[np.diag_indices(k)] *= (1 - self._safe) * np.diag(fates) / right
         by_fate = fates * counts.sum(axis=1, keepdims=True) - counts
-        by_confusion = (by_fate * (1 - np.eye(k))).ravel() + rest[
-            1:
-        ] / _CONFUSION_SPREAD**2
+        by_confusion = (by_fate * (1 - np.eye(k))).ravel()
+        by_confusion += rest[1:] / _CONFUSION_SPREAD**2
         return float(cost), np.append(np.trace(by_fate), by_confusion)
 
     def _split(self, variables: NDArray) -> tuple[NDArray, NDArray, NDArray]:

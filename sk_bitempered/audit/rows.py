@@ -13,9 +13,8 @@ from .evidence import Labelled, label
 # accident: X has few distinct rows, and each must be seen in training.
 _FEW_COPIES, _LARGE_SHARE = 10, 0.05
 
-Levels = tuple[
-    tuple[Any, NDArray], ...
-]  # of a pandas index, as names with plain arrays
+# The levels of a pandas index, as names with plain arrays.
+Levels = tuple[tuple[Any, NDArray], ...]
 
 
 class AuditedRows(NamedTuple):

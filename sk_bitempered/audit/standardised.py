@@ -47,9 +47,8 @@ class Standardised:
         self._correlations = self._factor = None
         if not self.is_text and len(variances) <= _WIDEST_MATRIX:
             moments = column_moments(problem.fewest_rows, self._conversion, matrix=True)
-            self._correlations = moments.scatters(True)[0] * np.outer(
-                *[self._scales] * 2
-            )
+            covariances = moments.scatters(centred=True)[0]
+            self._correlations = covariances * np.outer(self._scales, self._scales)
             shrunk = (1 - _SHRINKAGE) * self._correlations
             shrunk.ravel()[:: len(shrunk) + 1] += _SHRINKAGE
             self._factor = cho_factor(shrunk, overwrite_a=True, check_finite=False)
@@ -57,10 +56,8 @@ class Standardised:
     def project(self, directions: NDArray, rows: NDArray | None = None) -> NDArray:
         """Return the standardised rows along each direction, as (directions, rows)."""
         coef = directions * self._scales
-        offsets, coef = (
-            (coef @ self._means)[:, None],
-            coef.astype(self._conversion.dtype),
-        )
+        offsets = (coef @ self._means)[:, None]
+        coef = coef.astype(self._conversion.dtype)
 
         def of_block(part: slice) -> NDArray:
             return times_columns(
@@ -107,9 +104,8 @@ class Standardised:
         if self.width <= 1.5 * _LEADING:
             return np.eye(d)[self._scales > 0]
         leading = d - _LEADING, d - 1
-        return eigh(self._correlations, subset_by_index=leading, check_finite=False)[
-            1
-        ].T
+        _, found = eigh(self._correlations, subset_by_index=leading, check_finite=False)
+        return found.T
 
     def _block(self, rows: slice | NDArray) -> Any:
         return convert(self._X[rows], self._conversion)

@@ -89,9 +89,8 @@ class NoiseMatrixDisplay:
         NoiseMatrixDisplay
             The display, drawn.
         """
-        return cls(issues.noise_matrix, display_labels=issues.classes).plot(
-            ax, cmap=cmap
-        )
+        display = cls(issues.noise_matrix, display_labels=issues.classes)
+        return display.plot(ax, cmap=cmap)
 
     def plot(self, ax: Axes | None = None, *, cmap: str = "Purples") -> Self:
         """Draw the heat map.

@@ -77,10 +77,8 @@ class SearchDisplay:
         SearchDisplay
             The display, drawn.
         """
-        results, search = (
-            fitted_attribute(estimator, "cv_results_"),
-            last_step(estimator),
-        )
+        results = fitted_attribute(estimator, "cv_results_")
+        search = last_step(estimator)
         scoring = search.scoring or "accuracy"
         return cls(
             results,

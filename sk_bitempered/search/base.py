@@ -117,9 +117,7 @@ class TemperatureSearch(TemperedLinearClassifier):
         return router_of(self)
 
     def _record_search(self, outcome: Outcome) -> None:
-        self.cv_results_, self.best_index_ = (
-            tabulate(outcome.candidates),
-            outcome.best_index,
-        )
+        self.cv_results_ = tabulate(outcome.candidates)
+        self.best_index_ = outcome.best_index
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.best_params_ = dict(self.cv_results_["params"][self.best_index_])

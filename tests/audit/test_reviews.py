@@ -26,9 +26,7 @@ def audit(labels=y, **options):
 
 def test_reviews_uncover_noise_that_follows_the_features():
     X, true = gaussians(3000, [1, 1], 5)
-    given = 1 * (
-        X[:, 1] - X[:, 0] + 3 * X[:, 2] > 2
-    )  # a rule, which any line can learn
+    given = 1 * (X[:, 1] - X[:, 0] + 3 * X[:, 2] > 2)  # a rule, which a line can learn
     model, answers, widths = NoiseCorrectedClassifier().fit(X, given), {}, []
     before, rate = model.score(X, true), np.mean(given != true)
     assert model.noise_rate_ < rate / 3
