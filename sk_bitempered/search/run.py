@@ -22,9 +22,9 @@ from .scoring import HeldOut, UserScorer
 # Factors on tol: the folds need less precision than the final model, and least of all
 # for accuracy, which small changes in the probabilities do not move.
 _LOOSE, _LOOSEST = 10, 100
-# From a neighbour's fit a good candidate needs far fewer iterations than this. One that
-# needs more is busy memorising wrong labels, and is scored as it stands.
-_SHORT_FIT = 30
+# Iterations for the first candidates, and for those that go on from a neighbour's fit.
+# One that needs more is busy memorising wrong labels, and is scored as it stands.
+_FIRST_FIT, _SHORT_FIT = 30, 10
 
 
 class Outcome(NamedTuple):
@@ -77,9 +77,8 @@ def run_search(
         is_balanced = isinstance(estimator.class_weight, str)
         fitter = FoldFitter(data, weighing, trainer, folds, is_balanced)
     held_out = HeldOut(data, weighing, trainer, folds, user)
-    most_iterations = _SHORT_FIT if grid.Cs is None else np.inf
     work = partial(
-        _fit_chain, fitter, held_out, _LOOSE if user else _LOOSEST, most_iterations
+        _fit_chain, fitter, held_out, _LOOSE if user else _LOOSEST, grid.Cs is None
     )
     judge = partial(choose, weight=None if user else held_out.weight)
     total = grid.Cs and len(set(grid.Cs)) * len(set(grid.pairs))
@@ -118,13 +117,14 @@ def _fit_chain(
     fitter: FoldFitter,
     held_out: HeldOut,
     looseness: float,
-    most_iterations: float,
+    is_brief: bool,
     chain: Chain,
 ) -> list[Candidate]:
     candidates, fits = [], None if chain.start is None else chain.start.fits
+    brief = _FIRST_FIT if chain.start is None else _SHORT_FIT
     for settings in chain.settings:
         began = perf_counter()
-        max_iter = int(min(settings.max_iter, most_iterations))
+        max_iter = min(settings.max_iter, brief) if is_brief else settings.max_iter
         rough = settings._replace(tol=looseness * settings.tol, max_iter=max_iter)
         fits = fitter.fit(rough, fits)
         fitted = perf_counter()
