@@ -16,7 +16,7 @@ Judges = dict[str, Evidence]
 
 # The belief moves this far to the rigid judges' own, as their noise becomes credible.
 _RIGID_LEAN, _CREDIBLE = 0.4, (0.15, 0.5)
-_LEAST_SAY = {"search": 0.3, "neighbours": 0.3}  # of the judges' weights
+_LEAST_SAY = {"search": 0.3, "neighbours": 0.15}  # of the judges' weights
 
 # People and rules err on the rows that are hard for the judges too, and no fit can tell
 # that from overlap. So where the judges know a class well, a row of another class near
