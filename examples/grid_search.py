@@ -29,9 +29,11 @@ def main(folder: Path) -> None:
     X, X_test, y, y_test = train_test_split(
         birds[NUMBERS + TEXT], birds["species"], test_size=0.4, random_state=0
     )
-    # For four training birds in ten, the species is drawn at random.
-    random = np.random.default_rng(0)
-    given = y.mask(random.random(len(y)) < 0.4, random.choice(sorted(set(y)), len(y)))
+    # Every tenth training bird is a botched record: its bill length is in the wrong
+    # unit, and its species is drawn at random.
+    is_botched, random = np.arange(len(y)) % 10 == 0, np.random.default_rng(0)
+    X = X.assign(bill_length_mm=X["bill_length_mm"] * np.where(is_botched, 2.54, 1))
+    given = y.mask(is_botched, random.choice(sorted(set(y)), len(y)))
 
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(), StandardScaler()), NUMBERS),
@@ -50,7 +52,7 @@ def main(folder: Path) -> None:
 
     figure = Figure(figsize=(6, 4), layout="constrained")
     display = SearchDisplay.from_estimator(search, ax=figure.subplots())
-    display.ax_.set_title("Penguin species, some of them mislabelled")
+    display.ax_.set_title("Penguin species, with a tenth of the records botched")
     folder.mkdir(parents=True, exist_ok=True)
     figure.savefig(folder / "grid_search.png", dpi=120)
 
