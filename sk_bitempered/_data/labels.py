@@ -116,9 +116,7 @@ def _find_object_classes(labels: NDArray) -> NDArray:
     except TypeError as error:
         raise TypeError(f"y must hold one label a row ({error}).") from error
     for label in distinct:
-        # NaN and NaT differ from themselves, and pandas' NA will not say.
-        is_itself = label == label
-        if label is None or not (is_itself is True or is_itself is np.True_):
+        if is_missing(label):
             raise _missing_label(repr(label))
     if all(isinstance(label, Real | np.bool_) for label in distinct):
         # scikit-learn's metrics take numbers only in a numeric array.
@@ -131,6 +129,12 @@ def _find_object_classes(labels: NDArray) -> NDArray:
         raise TypeError(
             f"Labels in y must be of one sortable type: {kinds}."
         ) from error
+
+
+def is_missing(label: Any) -> bool:
+    """Tell None, NaN, NaT and pandas' NA."""
+    is_itself = label == label  # NaN and NaT differ from themselves; NA will not say
+    return label is None or not (is_itself is True or is_itself is np.True_)
 
 
 def _missing_label(marker: str) -> ValueError:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import plain_spelling
+from .._data import is_missing, plain_spelling
 from .rows import AuditedRows
 
 
@@ -110,6 +110,4 @@ def _caseless(value: Any) -> Any:
 
 
 def _is_blank(answer: Any) -> bool:
-    is_itself = answer == answer  # NaN and NaT differ from themselves; NA will not say
-    is_missing = answer is None or not (is_itself is True or is_itself is np.True_)
-    return is_missing or (isinstance(answer, str) and not answer.strip())
+    return is_missing(answer) or (isinstance(answer, str) and not answer.strip())

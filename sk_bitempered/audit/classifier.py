@@ -128,10 +128,11 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             data = check_training_set(self, X, y, sample_weight)
             rows = rows_of(data, self.class_weight, trusted, index)
             answers = check_answers(reviewed, rows)
-            fingerprint = self._fingerprint(data, rows, params)
+            copies = row_hashes(data.X)
+            fingerprint = self._fingerprint(data, copies, rows, params)
             last = None if reviewed is None else getattr(self, "_round", None)
             if last is None or last.fingerprint != fingerprint:
-                outcome, case = search_and_judge(self, X, data, rows, params)
+                outcome, case = search_and_judge(self, X, data, copies, rows, params)
                 self._record_search(outcome)
                 last = Round(fingerprint, outcome.best, outcome.start, case)
             self._round = last
@@ -176,7 +177,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         return TemperatureSearch._from_format_1(state)
 
     def _fingerprint(
-        self, data: LocalSet, rows: AuditedRows, params: dict[str, Any]
+        self, data: LocalSet, copies: NDArray, rows: AuditedRows, params: dict[str, Any]
     ) -> str:
         """Return a digest of all that a search and its judges depend on."""
         chosen = {
@@ -184,16 +185,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             for k, v in self.get_params(deep=False).items()
         }
         others = {name: np.asarray(value) for name, value in params.items()}
-        return joblib.hash(
-            (
-                row_hashes(data.X),
-                data.classes,
-                data.weight,
-                rows.labelled,
-                chosen,
-                others,
-            )
-        )
+        of_data = copies, data.classes, data.weight, rows.labelled
+        return joblib.hash((*of_data, chosen, others))
 
 
 def _corrected(

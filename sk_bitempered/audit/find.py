@@ -9,7 +9,13 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
 
-from .._data import check_labels, check_sample_weight, check_training_set, read_labels
+from .._data import (
+    check_labels,
+    check_sample_weight,
+    check_training_set,
+    read_labels,
+    row_hashes,
+)
 from ..search import BiTemperedClassifierCV, TemperatureSearch, make_folds
 from .answers import check_answers
 from .beliefs import Panel
@@ -106,9 +112,8 @@ def find_label_issues(
         data = check_training_set(search, X, y, sample_weight)
         rows = rows_of(data, search.class_weight, trusted, index)
         answers = check_answers(reviewed, rows)
-        _, case = search_and_judge(
-            search, X, data, rows, {} if groups is None else {"groups": groups}
-        )
+        params = {} if groups is None else {"groups": groups}
+        _, case = search_and_judge(search, X, data, row_hashes(data.X), rows, params)
         return report(rows, case, case.verdict(answers), answers, data.weight)
 
     n_rows = len(read_labels(y)[0])

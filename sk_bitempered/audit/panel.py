@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._data import LocalSet, borrowed_cores, row_hashes, weigh
+from .._data import LocalSet, borrowed_cores, weigh
 from ..search import Fold, Outcome, plan_search, run_search
 from .beliefs import Panel
 from .case import Case
@@ -24,10 +24,17 @@ def rows_of(data: LocalSet, class_weight: Any, trusted: Any, index: Any) -> Audi
 
 
 def search_and_judge(
-    search: Any, X: Any, data: LocalSet, rows: AuditedRows, params: dict[str, Any]
+    search: Any,
+    X: Any,
+    data: LocalSet,
+    copies: NDArray,
+    rows: AuditedRows,
+    params: dict[str, Any],
 ) -> tuple[Outcome, Case]:
-    """Return a search by this estimator's parameters, and the audit's case."""
-    copies = row_hashes(data.X)
+    """Return a search by this estimator's parameters, and the audit's case.
+
+    `copies` are the `row_hashes` of the checked X.
+    """
     plan = plan_search(search, X, data, params, fold_units(copies, data.y, data.weight))
     check_partition(plan.folds, len(data.y))
     outcome = run_search(search, *plan)

@@ -38,7 +38,7 @@ class Scores(NamedTuple):
 
     by_fold: NDArray  # NaN where a fold has no weight
     hits: NDArray  # a row, fold after fold
-    brier: float  # the mean squared error of the probabilities
+    brier: float  # the mean squared error, against a label drawn from each row of y
     likelihood: float
     noisy_likelihood: float  # as if some of the labels were drawn at random
 
