@@ -54,8 +54,12 @@ def cleanlab_fit(X: Any, y: np.ndarray) -> Cleaned:
     """Tune, drop what cleanlab's default filter flags, and tune again."""
     tuned = tuned_logistic(X, y)
     probabilities = out_of_fold(X, y, chosen_C(tuned))
+    return Cleaned(tuned, probabilities, cleanlab_refit(X, y, probabilities))
+
+
+def cleanlab_refit(X: Any, y: np.ndarray, probabilities: np.ndarray) -> Any:
     is_kept = ~cleanlab_flags(y, probabilities)
-    return Cleaned(tuned, probabilities, tuned_logistic(X[is_kept], y[is_kept]))
+    return tuned_logistic(X[is_kept], y[is_kept])
 
 
 def cleanlab_reviewed(
@@ -81,17 +85,17 @@ def out_of_bag(X: Any, y: np.ndarray) -> np.ndarray:
 
 
 def cleanlab_audits(
-    y: np.ndarray, judges: dict[str, np.ndarray]
+    y: np.ndarray, predictors: dict[str, np.ndarray]
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """Return each of cleanlab's quality scores and flags, for each judge."""
+    """Return each of cleanlab's quality scores and flags, for each predictor."""
     qualities = {
-        f"cleanlab, {method}, {judge}": get_label_quality_scores(y, P, method=method)
-        for judge, P in judges.items()
+        f"cleanlab, {method}, {predictor}": get_label_quality_scores(y, P, method=method)
+        for predictor, P in predictors.items()
         for method in ("self_confidence", "normalized_margin")
     }
     flags = {
-        f"cleanlab, {rule}, {judge}": cleanlab_flags(y, P, filter_by=rule)
-        for judge, P in judges.items()
+        f"cleanlab, {rule}, {predictor}": cleanlab_flags(y, P, filter_by=rule)
+        for predictor, P in predictors.items()
         for rule in ("prune_by_noise_rate", "predicted_neq_given")
     }
     return qualities, flags

@@ -8,14 +8,14 @@ import numpy as np
 import peers
 from data_sets import DataSet, split
 from label_noise import KINDS, spoil
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score
 
 Figure = tuple[str, str, float]  # measure, method, value
 NOISES = {
     "table": ("clean", *KINDS, "rare"),
     "text": ("clean", *KINDS),
     "embedding": ("clean", "uniform20"),
-    "real": ("clean", "real"),
+    "real": ("real", "quarter", "clean"),
 }
 REVIEWED_SHARE, N_ROUNDS = 0.05, 3
 
@@ -58,6 +58,9 @@ def make_case(data: DataSet, noise: str, seed: int) -> Case:
         X, given, truth = X[is_kept], truth[is_kept], truth[is_kept]
     elif noise == "real":
         given = part.y_noisy
+    elif noise == "quarter":
+        is_put_right = np.random.default_rng([seed, 4]).random(len(truth)) < 0.75
+        given = np.where(is_put_right, truth, part.y_noisy)
     else:
         X, given = spoil(X, truth, noise, seed)
     test = part.X_test, part.y_test
@@ -80,20 +83,19 @@ def model_figures(case: Case, method: str, model: Any) -> Iterator[Figure]:
     if case.noise == "rare":
         recalls = [is_hit[y == label].mean() for label in np.unique(y)]
         yield "balanced accuracy", method, np.mean(recalls)
-    if case.noise == "clean":
-        own = model.predict_proba(case.X_test)[model.classes_ == y[:, None]]
-        yield "log loss", method, -np.log(np.maximum(own, 1e-15)).mean()
+    own = (model.predict_proba(case.X_test) * (model.classes_ == y[:, None])).sum(1)
+    yield "log loss", method, -np.log(np.maximum(own, 1e-15)).mean()
 
 
 def ranking_figures(case: Case, method: str, quality: np.ndarray) -> Iterator[Figure]:
-    if (is_wrong := case.given != case.truth).any():
+    is_wrong = case.given != case.truth
+    yield "Brier", method, np.mean((1 - quality - is_wrong) ** 2)
+    if is_wrong.any():
         yield "precision", method, average_precision_score(is_wrong, -quality)
 
 
 def flag_figures(case: Case, method: str, is_issue: np.ndarray) -> Iterator[Figure]:
     yield "flagged", method, is_issue.mean()
-    if (is_wrong := case.given != case.truth).any():
-        yield "F1", method, f1_score(is_wrong, is_issue)
     if case.noise == "rare":
         counts = np.bincount(case.given)
         is_rare = (counts < counts.max() / 8)[case.given]
@@ -104,28 +106,30 @@ def peer_figures(case: Case) -> tuple[list[Figure], float]:
     """Return the peers' figures, and the tuned C. Our code has no part in them."""
     with warnings.catch_warnings(action="ignore"):
         X, y = case.X, case.given
-        if case.noise == "clean" and case.kind != "table" and case.kind != "text":
-            tuned = peers.tuned_logistic(X, y)
-            figures = [*model_figures(case, "tuned", tuned)]
-        else:
-            tuned, *_ = cleaned = peers.cleanlab_fit(X, y)
-            figures = [*_cleanlab_figures(case, cleaned)]
-        figures += model_figures(case, "LogisticRegression", peers.plain_logistic(X, y))
+        tuned = peers.tuned_logistic(X, y)
+        probabilities = peers.out_of_fold(X, y, peers.chosen_C(tuned))
+        figures = [
+            *model_figures(case, "tuned", tuned),
+            *_cleanlab_audit_figures(case, probabilities),
+        ]
+        if case.noise != "quarter":  # that level judges the audit alone
+            plain = peers.plain_logistic(X, y)
+            figures += model_figures(case, "LogisticRegression", plain)
+            cleaned = peers.cleanlab_refit(X, y, probabilities)
+            figures += model_figures(case, "cleanlab", cleaned)
+        if case.noise == "real":
+            first = peers.Cleaned(tuned, probabilities, cleaned)
+            model = peers.cleanlab_reviewed(X, y, case.truth, case.rounds, first)
+            figures += model_figures(case, "cleanlab, reviewed", model)
     return figures, peers.chosen_C(tuned)
 
 
-def _cleanlab_figures(case: Case, cleaned: peers.Cleaned) -> Iterator[Figure]:
-    X, y = case.X, case.given
-    yield from model_figures(case, "tuned", cleaned.tuned)
-    yield from model_figures(case, "cleanlab", cleaned.model)
-    judges = {"logistic": cleaned.probabilities}
+def _cleanlab_audit_figures(case: Case, probabilities: np.ndarray) -> Iterator[Figure]:
+    predictors = {"logistic": probabilities}
     if case.kind == "table":
-        judges["trees"] = peers.out_of_bag(X, y)
-    qualities, flags = peers.cleanlab_audits(y, judges)
+        predictors["trees"] = peers.out_of_bag(case.X, case.given)
+    qualities, flags = peers.cleanlab_audits(case.given, predictors)
     for method, quality in qualities.items():
         yield from ranking_figures(case, method, quality)
     for method, is_issue in flags.items():
         yield from flag_figures(case, method, is_issue)
-    if case.noise == "real":
-        model = peers.cleanlab_reviewed(X, y, case.truth, case.rounds, cleaned)
-        yield from model_figures(case, "cleanlab, reviewed", model)
