@@ -4,6 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals import dependencies
 
 
 def is_dask(data: Any) -> bool:
@@ -15,14 +16,30 @@ def as_frame(data: Any) -> nw.DataFrame | None:
     """Return a pandas, polars or Arrow table behind one interface, and else None."""
     if isinstance(data, np.ndarray):
         return None
+    arrow = dependencies.get_pyarrow()  # None unless the user has imported it
+    if arrow and isinstance(data, arrow.Table | arrow.RecordBatch):
+        columns = [
+            column.cast(column.type.value_type) if _hides_nulls(column) else column
+            for column in arrow.table(data).columns
+        ]
+        data = arrow.table(columns, names=data.column_names)
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("A lazy frame was passed; collect() it first.")
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def _hides_nulls(column: Any) -> bool:
+    """Tell an Arrow dictionary column, whose nulls NumPy reads as the last category."""
+    return (
+        dependencies.is_pyarrow_chunked_array(column)
+        and dependencies.get_pyarrow().types.is_dictionary(column.type)
+        and column.null_count > 0
+    )
+
+
 def check_container(data: Any, name: str) -> None:
-    """Refuse what would be collected from a cluster, or would lose its mask."""
+    """Refuse what would be collected from a cluster, or lose its missing entries."""
     if is_dask(data):
         raise TypeError(
             f"{name} is a Dask collection, which only BiTemperedClassifier takes, and "
@@ -30,6 +47,8 @@ def check_container(data: Any, name: str) -> None:
         )
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked, that is missing, entries.")
+    if _hides_nulls(data):
+        raise ValueError(f"{name} has missing entries (null or NaN). Drop those rows.")
 
 
 def check_row_count(shape: tuple[int, ...], name: str, n_rows: int) -> None:

@@ -81,7 +81,8 @@ def column_names(table: Any) -> NDArray | None:
 
 def _as_array(y: Any) -> NDArray:
     """Convert labels, except where NumPy would change some to fit in with others."""
-    labels = np.asarray(y)
+    frame = as_frame(y)
+    labels = np.asarray(y if frame is None else frame.to_native())
     if isinstance(y, list | tuple) and labels.dtype.kind in "Uf":
         as_given = np.asarray(y, dtype=object)
         if labels.dtype.kind == "U":  # NumPy makes text of a number, or of NaN
