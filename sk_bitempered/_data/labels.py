@@ -2,6 +2,7 @@
 
 import unicodedata
 import warnings
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,6 +17,10 @@ from .probabilities import check_probabilities
 _MOST_CLASSES_OF_FEW_ROWS = 1_000
 # "a" and "A" can be two classes. If one is this many times rarer, it looks like a slip.
 _FAR_RARER = 5
+# What Python, pandas, polars, SQL, R and spreadsheets write for a missing value. The
+# second kind can be meant, as in None, Mild and Severe, or in NA, EU and APAC.
+_MISSING_AS_TEXT = {"nan", "NaN", "<NA>", "NaT", "#N/A"}
+_MISSING_OR_MEANT = {"None", "null", "NULL", "NA", "N/A"}
 
 
 class Labels(NamedTuple):
@@ -67,10 +72,22 @@ def read_labels(y: Any) -> tuple[NDArray, NDArray | None]:
     if labels.shape[1] == 1:
         return column_or_1d(labels, warn=True), None
     table, names = check_probabilities(labels, "y"), column_names(y)
-    if names is None:
-        return table, None
+    return (table, None) if names is None else in_class_order(table, names)
+
+
+def in_class_order(table: NDArray, names: NDArray) -> tuple[NDArray, NDArray]:
+    """Return a table with its named columns in the order of the classes, and those.
+
+    A table that is already in order is not copied.
+    """
     classes = find_classes(names)
-    return table[:, np.argsort(encode(names, classes))], classes
+    if not len(classes) == len(names) == table.shape[1]:
+        raise ValueError(
+            f"Each of the {table.shape[1]} columns must name a class of its own, but "
+            f"the names are {names.tolist()}."
+        )
+    order = np.argsort(encode(names, classes))
+    return (table if (np.diff(order) > 0).all() else table[:, order]), classes
 
 
 def column_names(table: Any) -> NDArray | None:
@@ -100,6 +117,8 @@ def find_classes(labels: NDArray) -> NDArray:
     classes = np.unique(labels)
     if (classes != classes).any():
         raise _missing_label("NaN")
+    if classes.dtype.kind in "SUT":
+        _refuse_missing(classes.tolist())
     if classes.dtype.kind in "fc":
         if np.isinf(classes).any():
             raise ValueError("Input y contains infinity.")
@@ -116,9 +135,7 @@ def _find_object_classes(labels: NDArray) -> NDArray:
         distinct = set(labels)
     except TypeError as error:
         raise TypeError(f"y must hold one label a row ({error}).") from error
-    for label in distinct:
-        if is_missing(label):
-            raise _missing_label(repr(label))
+    _refuse_missing(distinct)
     if all(isinstance(label, Real | np.bool_) for label in distinct):
         # scikit-learn's metrics take numbers only in a numeric array.
         numbers = _as_array(sorted(distinct))
@@ -133,9 +150,21 @@ def _find_object_classes(labels: NDArray) -> NDArray:
 
 
 def is_missing(label: Any) -> bool:
-    """Tell None, NaN, NaT and pandas' NA."""
+    """Tell None, NaN, NaT, pandas' NA and blank text."""
+    if isinstance(label, str | bytes):
+        return not label.strip()
     is_itself = label == label  # NaN and NaT differ from themselves; NA will not say
     return label is None or not (is_itself is True or is_itself is np.True_)
+
+
+def _refuse_missing(labels: Iterable[Any]) -> None:
+    for label in filter(is_missing, labels):
+        if isinstance(label, str | bytes):
+            raise ValueError(
+                f"Input y contains the blank label {label!r}: some labels are missing. "
+                "Drop those rows; or, if the blank is a class, give it a name."
+            )
+        raise _missing_label(repr(label))
 
 
 def _missing_label(marker: str) -> ValueError:
@@ -180,6 +209,13 @@ def check_classes(classes: NDArray, sizes: NDArray) -> None:
             f"Above {_MOST_CLASSES_OF_FEW_ROWS:,} classes, they need two rows each on "
             "average."
         )
+    if markers := _missing_value_markers(classes):
+        warnings.warn(
+            f"The labels {markers} look like missing values that were turned into "
+            "text, as by astype(str). They are kept as classes. If they are missing, "
+            "drop those rows; if they are meant, another name ends this warning.",
+            stacklevel=2,
+        )
     spellings: dict[str, dict[str, float]] = {}
     for label, size in zip(classes.tolist(), sizes, strict=True):
         if isinstance(label, str):
@@ -197,6 +233,23 @@ def check_classes(classes: NDArray, sizes: NDArray) -> None:
             "own; if they are meant as one, spell them alike.",
             stacklevel=2,
         )
+
+
+def _missing_value_markers(classes: NDArray) -> list[str]:
+    """Return the labels that look like a missing value written out.
+
+    A word that can be meant counts only if no other class is in its letter case.
+    """
+
+    def letter_case(text: str) -> tuple[bool, bool, bool]:
+        return text.islower(), text.isupper(), text[0].isupper()
+
+    texts = {label.strip() for label in classes.tolist() if isinstance(label, str)}
+    # True and False are spelt by Python too, so they say nothing of the user's style.
+    names = texts - _MISSING_AS_TEXT - _MISSING_OR_MEANT - {"True", "False"}
+    cases = set(map(letter_case, names))
+    odd = {text for text in texts & _MISSING_OR_MEANT if letter_case(text) not in cases}
+    return sorted(odd | (texts & _MISSING_AS_TEXT))
 
 
 def plain_spelling(label: str) -> str:

@@ -9,6 +9,7 @@ from scipy import sparse
 from support import ESTIMATORS, SEARCHES, assert_same_model, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier
+from sk_bitempered._data import in_class_order
 
 X, y = make_data()
 both = pytest.mark.parametrize("make", ESTIMATORS[:2], ids=name_of)
@@ -46,6 +47,52 @@ def test_labels_that_look_alike_are_kept_with_one_warning(make, twin):
         assert len(make().fit(X, labels).classes_) == 4
     assert len(caught) == 1
     assert ascii(twin) in str(caught[0].message)
+
+
+@pytest.mark.parametrize("blank", ["", " ", "\t", "\u00a0"])
+@pytest.mark.parametrize(
+    "container",
+    [list, np.array, pd.Series, pd.Categorical, pl.Series, lambda a: np.array(a, "T")],
+)
+def test_a_blank_label_is_missing(blank, container):
+    names = np.array(["cat", "dog", "owl"])[y].tolist()
+    model = BiTemperedClassifier().fit(X, container(names))
+    for method in model.fit, model.score:
+        with pytest.raises(ValueError, match=r"blank label.*missing"):
+            method(X, container([*names[:-1], blank]))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *(["Cat", "Dog", str(gap)] for gap in (np.nan, pd.NA, pd.NaT)),
+        ["cat", "dog", "nan"],
+        ["cat", "dog", "None"],
+        ["1", "2", "None"],
+        ["True", "False", "None"],
+        ["Cat", "Dog", "NULL"],
+    ],
+    ids=str,
+)
+def test_missing_values_turned_into_text_get_a_warning(names):
+    with pytest.warns(UserWarning, match=rf"\['{names[2]}'\] look like missing"):
+        model = BiTemperedClassifier().fit(X, np.take(names, y))
+    assert model.classes_.tolist() == sorted(names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["None", "Mild", "Very severe"],
+        ["none", "some", "all"],
+        ["NA", "EU", "APAC"],
+        ["Nan", "Ann", "Bob"],
+    ],
+    ids=str,
+)
+def test_a_class_may_be_called_none(names):
+    model = BiTemperedClassifier().fit(X, np.take(names, y))  # a warning would fail
+    assert model.classes_.tolist() == sorted(names)
 
 
 def test_two_common_letter_cases_are_taken_as_meant():
@@ -96,6 +143,21 @@ def test_a_frame_s_columns_name_the_classes(make, library):
     assert model.classes_.tolist() == ["ant", "cat", "dog"]
     assert_same_model(model, unnamed, X)
     assert model.score(X, frame) == model.score(X, shares) == unnamed.score(X, shares)
+
+
+@pytest.mark.parametrize("names", [["b", "c", "d", "a"], [9, 10, 11, -1]])
+def test_named_columns_are_put_in_the_order_of_the_classes(names):
+    table = np.array([[2, 3, 4, 1], [20, 30, 40, 10]])  # a cycle: not its own inverse
+    ordered, classes = in_class_order(table, np.array(names, object))
+    assert classes.tolist() == sorted(names)
+    assert ordered.tolist() == [[1, 2, 3, 4], [10, 20, 30, 40]]
+    assert in_class_order(ordered, classes)[0] is ordered
+
+
+@pytest.mark.parametrize("names", [["a", "b", "a"], ["a", "b"]])
+def test_each_column_needs_a_name_of_its_own(names):
+    with pytest.raises(ValueError, match="class of its own"):
+        in_class_order(np.eye(3), np.array(names))
 
 
 @both
