@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Probabilities that went through a file are often rounded to three or four places.
-_SUM_TOLERANCE = 2e-3
+# Networks give probabilities in half precision, often cast up before they come here.
+# Rounding to bfloat16, the coarser kind, changes a number by at most this share of it.
+_BFLOAT16_ROUNDING = 2.0**-8
+# Below its normal range, float16 instead changes each number by up to this much.
+_FLOAT16_UNDERFLOW = 2.0**-25
 
 
 def check_probabilities(table: Any, name: str) -> NDArray:
@@ -21,7 +24,8 @@ def check_probabilities(table: Any, name: str) -> NDArray:
             f"values. Multi-output targets are not supported. ({error})"
         ) from error
     sums = rows.sum(axis=1, dtype=float)
-    is_good = (np.abs(sums - 1) <= _SUM_TOLERANCE) & (rows.min(axis=1) >= 0)
+    tolerance = _sum_tolerance(rows.shape[1])
+    is_good = (np.abs(sums - 1) <= tolerance) & (rows.min(axis=1) >= 0)
     if not is_good.all():
         first = int(is_good.argmin())
         raise ValueError(
@@ -31,6 +35,15 @@ def check_probabilities(table: Any, name: str) -> NDArray:
     if np.abs(sums - 1).max(initial=0) <= 8 * np.finfo(rows.dtype).eps:
         return rows
     return rows / sums[:, None].astype(rows.dtype)
+
+
+def _sum_tolerance(n_classes: int) -> float:
+    """Return how far from 1 the sum of a softmax in half precision can be.
+
+    It rounds twice: the total that it divides by, and then each quotient.
+    """
+    largest_sum = (1 + _BFLOAT16_ROUNDING) / (1 - _BFLOAT16_ROUNDING)
+    return largest_sum - 1 + n_classes * _FLOAT16_UNDERFLOW
 
 
 def _fault(row: NDArray) -> str:
