@@ -84,14 +84,42 @@ def mislabel_far_birds(clean: BiTemperedClassifier) -> None:
             )
 
 
+def marked_bird(
+    model: BiTemperedClassifier, title: str
+) -> tuple[float, bool, list[float]]:
+    """Return the bird's score, its label, and its logistic and bi-tempered losses."""
+    bird = MARKED[title][0]
+    score, label = model.decision_function([bird]), y[(bird == X).all(axis=1)][:1]
+    losses = [bi_tempered_loss(score, label, *t)[0] for t in (LOGISTIC, TEMPERED)]
+    return score[0], label[0], losses
+
+
 def draw_marked_bird(model: BiTemperedClassifier, title: str) -> Figure:
     figure = Figure(figsize=(7, 5), layout="constrained")
     ax = figure.subplots()
     draw_birds(ax, y, size=30)
-    draw_boundary(ax, model, color=ORANGE, linestyle="--", linewidth=3.5)
+    draw_boundary(ax, model, color=ORANGE, ls="--", lw=3.5, label="Logistic boundary")
     _, tail, head = MARKED[title]
     arrow = {"arrowstyle": "-|>", "color": TEAL, "lw": 3, "mutation_scale": 22}
     ax.annotate("", head, tail, arrowprops=arrow | {"shrinkA": 0, "shrinkB": 0})
+    _, _, (logistic, tempered) = marked_bird(model, title)
+    ax.text(
+        0.99,
+        0.02,
+        f"Loss of the marked bird\nLogistic: {logistic:.3f}\n"
+        f"Bi-tempered (t1={TEMPERED[0]}, t2={TEMPERED[1]}): {tempered:.3f}",
+        transform=ax.transAxes,
+        ha="right",
+        va="bottom",
+        color=TEAL,
+        linespacing=1.4,
+        bbox={"facecolor": "white", "edgecolor": "none"},
+    )
+    for colour, label in (PURPLE, "Chinstrap"), (GREY, "Adélie or Gentoo"):
+        ax.scatter([], [], color=colour, s=30, linewidth=0, label=label)
+    figure.legend(
+        loc="upper right", frameon=False, handlelength=4, fontsize=9, borderpad=0
+    )
     ax.set_title(title, loc="left", color=TEAL, weight="bold", size=18, pad=26)
     words = ax.text(
         0, 1.025, "Finding the ", transform=ax.transAxes, size=12, va="bottom"
@@ -111,15 +139,13 @@ def draw_losses(model: BiTemperedClassifier) -> Figure:
     for ax, kind in (left, "loss"), (right, "probability"):
         ax.set_prop_cycle(color=[ORANGE, TEAL])
         display.plot(ax, kind=kind)
-    for title, (bird, *_) in MARKED.items():
-        label = y[(bird == X).all(axis=1)][:1]
-        score = model.decision_function([bird])
-        losses = [bi_tempered_loss(score, label, *t)[0] for t in (LOGISTIC, TEMPERED)]
+    for title in MARKED:
+        score, is_chinstrap, losses = marked_bird(model, title)
         print(
-            f"{title}: score {score[0]:.3f}, logistic loss {losses[0]:.3f}, "
+            f"{title}: score {score:.3f}, logistic loss {losses[0]:.3f}, "
             f"bi-tempered loss {losses[1]:.3f}"
         )
-        margin = score[0] if label[0] else -score[0]
+        margin = score if is_chinstrap else -score
         left.scatter([margin] * 2, losses, color=[ORANGE, TEAL], zorder=3)
         name = f"the {title.split()[0].lower()} bird"
         left.annotate(name, (margin, losses[0]), (8, 4), textcoords="offset points")
