@@ -10,16 +10,21 @@ import dask.dataframe as dd
 import joblib
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from dask.callbacks import Callback
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from support import SEARCHES, assert_same_model, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier, find_label_issues
+from sk_bitempered._dask.pruning import pruned_blocks
 from sk_bitempered._dask.rows import DaskRows
+from sk_bitempered._dask.shuffles import pending_shuffles
 from sk_bitempered.loss import bi_tempered_loss, tempered_softmax
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -188,6 +193,135 @@ def test_a_shuffle_inside_a_summary_moves_no_rows(scheduler):
     model = BiTemperedClassifier().fit(features(TABLE), y)
     assert any("shuffle" in str(key) for key in lazy_features.__dask_graph__())
     assert model.score(lazy_features, lazy["y"]) == model.score(features(TABLE), y)
+
+
+EXACT = BiTemperedClassifier(1, 1, C=1).fit(TABLE[COLUMNS], y)
+APART = {
+    "persisted": lambda f: (f[COLUMNS].persist(), f["y"].persist()),
+    "persisted, then used": lambda f: (1 * f[COLUMNS].persist(), f["y"].persist() + 0),
+    "X persisted": lambda f: (f[COLUMNS].persist(), f["y"]),
+    "X persisted, y computed": lambda f: (f[COLUMNS].persist(), f["y"].compute()),
+    "weights persisted": lambda f: (f[COLUMNS], f["y"], f["w"].persist()),
+    "centred, y computed": lambda f: (f[COLUMNS] - f[COLUMNS].mean(), f["y"].compute()),
+    "centred, y plain": lambda f: (f[COLUMNS] - f[COLUMNS].mean(), y),
+    "centred arrays": lambda f: ((f[COLUMNS] - f[COLUMNS].mean()).values, y),
+}
+
+
+@pytest.mark.parametrize("take", APART.values(), ids=APART)
+@pytest.mark.parametrize("reorder", ["set_index", "merge"])
+def test_parts_taken_apart_after_a_shuffle_are_refused(scheduler, reorder, take):
+    """The first index repeats its keys, and the second restarts in each partition."""
+    lazy = REORDERINGS[reorder](dd.from_pandas(TABLE, npartitions=3))
+    with pytest.raises(ValueError, match=r"order.*persist\(\) that frame"):
+        clone(EXACT).fit(*take(lazy))
+
+
+@pytest.mark.parametrize("take", list(APART)[:5])
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_unique_index_shows_that_parts_are_in_one_order(take, is_shuffled):
+    table = TABLE.assign(w=1, id=np.random.default_rng(0).permutation(600))
+    lazy = dd.from_pandas(table, npartitions=3)
+    parts = APART[take](lazy.set_index("id") if is_shuffled else lazy)
+    assert EXACT.score(*parts) == EXACT.score(TABLE[COLUMNS], y)
+
+
+def test_parts_of_one_persisted_frame_need_no_unique_index(scheduler):
+    kept = dd.from_pandas(TABLE, npartitions=3).set_index("key").persist()
+    for labels in kept["y"], kept["y"].compute(), kept["y"].compute().to_numpy():
+        assert EXACT.score(kept[COLUMNS], labels) == EXACT.score(TABLE[COLUMNS], y)
+
+
+def test_files_that_number_their_rows_afresh_are_paired_by_position(tmp_path):
+    dd.from_pandas(TABLE, npartitions=3).to_csv(tmp_path / "*.csv")
+    lazy = dd.read_csv(tmp_path / "*.csv")
+    for features in lazy[COLUMNS], lazy[COLUMNS].persist():
+        for labels in lazy["y"], TABLE["y"], y:
+            assert EXACT.score(features, labels) == EXACT.score(TABLE[COLUMNS], y)
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight"])
+@pytest.mark.parametrize("n_partitions", [None, 4])
+def test_an_index_in_another_order_is_refused(name, n_partitions):
+    rows = np.arange(600)
+    rows[[410, 411]] = 411, 410
+    column = TABLE["y"].iloc[rows]
+    if n_partitions:
+        column = dd.from_pandas(column, n_partitions, sort=False)
+    with pytest.raises(ValueError, match=f"X and {name} have the same index, but"):
+        EXACT.score(dd.from_pandas(TABLE[COLUMNS], 3), **{"y": y, name: column})
+
+
+@pytest.mark.parametrize("reorder", REORDERINGS)
+def test_summaries_of_a_shuffled_frame_move_no_rows(scheduler, reorder):
+    def arguments(table):
+        features = table[COLUMNS].fillna(table[COLUMNS].mean())
+        features = (features - features.mean()) / features.std()
+        return features, table["y"], table["w"] / table["w"].mean()
+
+    lazy = REORDERINGS[reorder](dd.from_pandas(TABLE, npartitions=3))
+    assert_allclose(EXACT.score(*arguments(lazy)), EXACT.score(*arguments(TABLE)))
+
+
+def test_a_fit_on_a_frame_that_was_centred_between_two_shuffles():
+    lazy = dd.from_pandas(TABLE, npartitions=3).shuffle("key")
+    lazy = lazy.assign(a=lazy["a"] - lazy["a"].mean()).shuffle("b")
+    model = clone(EXACT).fit(lazy[COLUMNS], lazy["y"])
+    assert_allclose(model.coef_, EXACT.coef_, atol=1e-6)
+
+
+def test_a_shuffle_stays_shared_where_frames_cannot_be_simplified_together():
+    lazy = dd.from_pandas(TABLE, npartitions=6).shuffle("key")
+    labels = lazy["y"].repartition(npartitions=2)
+    blocks = pruned_blocks({"X": lazy[COLUMNS], "y": labels})
+    assert len(pending_shuffles(blocks["X"] + blocks["y"])) == 1
+    assert EXACT.score(lazy[COLUMNS], labels) == EXACT.score(TABLE[COLUMNS], y)
+
+
+@pytest.mark.parametrize(
+    "prepare", [lambda f: f, lambda f: f[f["w"] > 0], lambda f: f.shuffle("key")]
+)
+def test_only_the_parquet_columns_in_use_are_read(prepare, tmp_path):
+    dd.from_pandas(TABLE.assign(essay="long"), 2).to_parquet(tmp_path)
+    lazy, seen = prepare(dd.read_parquet(tmp_path)), set()
+
+    def note(key, result, *_):
+        seen.update(getattr(result, "columns", ()))
+
+    with Callback(posttask=note):
+        model = clone(EXACT).fit(lazy[COLUMNS], lazy["y"], lazy["w"])
+        model.predict(lazy[COLUMNS]).compute()
+    assert "a" in seen
+    assert "essay" not in seen
+
+
+def test_columns_may_be_named_like_the_attributes_of_an_array():
+    names = ["dtype", "rechunk", "chunks", "shape", "index", "sparse"]
+    table = pd.DataFrame(X, columns=names)
+    model = clone(EXACT).fit(dd.from_pandas(table, 2), y)
+    found = model.predict(dd.from_pandas(table, 2)).compute()
+    assert_array_equal(found, EXACT.predict(TABLE[COLUMNS]))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table, pa.record_batch])
+def test_the_columns_of_a_table_in_memory_name_the_classes(table):
+    shares = 0.7 * np.eye(3)[y] + 0.1
+    votes = table({"b": shares[:, 1], "c": shares[:, 2], "a": shares[:, 0]})
+    model = clone(EXACT).fit(LAZY_X, votes)
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert_same_model(model, clone(EXACT).fit(X, shares), X, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "gap"), [("a", None), ("y", None), ("w", None), ("y", "")]
+)
+def test_a_missing_category_in_a_late_partition(name, gap):
+    table = TABLE[["a", "b", "y", "w"]].astype(int)
+    values = table[name] if gap is None else table[name].astype(str)
+    table[name] = pd.Categorical([*values[:-1], gap])
+    lazy = dd.from_pandas(table, 3)
+    with pytest.raises(ValueError, match=r"NaN|missing"):
+        clone(EXACT).fit(lazy[["a", "b"]], lazy["y"], lazy["w"])
 
 
 def in_any_order(block):

@@ -1,6 +1,5 @@
 """Cut Dask collections into checked blocks of whole rows, wherever they are."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -17,16 +16,25 @@ from .._data import Sums, check_features, check_row_count, is_dask
 _FAN_IN = 16
 
 
-def feature_blocks(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[Delayed]:
-    """Check the columns of X now, and each block's values when it is computed."""
-    if X.ndim != 2 or (not hasattr(X, "columns") and np.isnan(X.shape[1])):
+def is_dask_frame(values: Any) -> bool:
+    """Tell a Dask frame or series from a Dask array, and from anything else."""
+    return is_dask(values) and hasattr(type(values), "divisions")
+
+
+def check_columns(estimator: BaseEstimator, X: Any, *, reset: bool) -> None:
+    """Check the columns of X. Its values are for `check_feature_block`."""
+    if X.ndim != 2 or (not is_dask_frame(X) and np.isnan(X.shape[1])):
         raise ValueError("X must be 2-D, with a known number of columns.")
-    if hasattr(X, "columns"):
-        header = X.columns.to_frame().T
-    else:
-        header = np.empty((0, X.shape[1]))
+    header = X.columns.to_frame().T if is_dask_frame(X) else np.empty((0, X.shape[1]))
     validate_data(estimator, header, reset=reset, skip_check_array=True)
-    return [delayed(_check_block)(block) for block in row_blocks(X)]
+
+
+def check_feature_block(X: Any) -> Any:
+    """Return a block of X as a finite array or sparse matrix."""
+    if X.shape[0] == 0:
+        return np.empty(X.shape, np.float32)
+    checked = check_features(BaseEstimator(), X, reset=True)
+    return checked if hasattr(checked, "ndim") else checked[:]  # a frame is read once
 
 
 def row_blocks(collection: Any) -> list[Delayed]:
@@ -34,18 +42,11 @@ def row_blocks(collection: Any) -> list[Delayed]:
 
     Optimised apart, X and y of one frame would each get a shuffle of their own.
     """
-    if not hasattr(collection, "rechunk"):
+    if is_dask_frame(collection):
         return list(collection.to_delayed(optimize_graph=False))
     whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
     blocks = collection.rechunk(whole_rows).to_delayed(optimize_graph=False)
     return list(blocks.ravel())
-
-
-def checked_blocks(values: Any, check: Callable[[Any], NDArray]) -> list[Any]:
-    """Return a collection's checked blocks; a plain array is one, checked now."""
-    if is_dask(values):
-        return [delayed(check)(block) for block in row_blocks(values)]
-    return [check(values)]
 
 
 def recut(blocks: list[Any], lengths: list[int], wanted: list[int], name: str) -> list:
@@ -80,22 +81,16 @@ def sum_on_workers(parts: list[Delayed]) -> Sums:
     """Add tuples up along a fixed tree, so that rounding never depends on timing."""
     while len(parts) > 1:
         parts = [
-            delayed(_add_up)(*parts[i : i + _FAN_IN])
+            delayed(add_up)(*parts[i : i + _FAN_IN])
             for i in range(0, len(parts), _FAN_IN)
         ]
     return parts[0].compute()
 
 
-def _add_up(*parts: Sums) -> Sums:
+def add_up(*parts: Sums) -> Sums:
+    """Add tuples term by term. An empty one counts for nothing."""
     return tuple(map(sum, zip(*filter(None, parts), strict=True)))
 
 
 def _join(*pieces: NDArray) -> NDArray:
     return np.concatenate(pieces)
-
-
-def _check_block(X: Any) -> Any:
-    if X.shape[0] == 0:
-        return np.empty(X.shape, np.float32)
-    checked = check_features(BaseEstimator(), X, reset=True)
-    return checked if hasattr(checked, "ndim") else checked[:]  # a frame is read once

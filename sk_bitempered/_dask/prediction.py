@@ -10,14 +10,21 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from .._data import Block, Labels, Sums, count_hits
-from .blocks import feature_blocks, sum_on_workers
+from .blocks import (
+    check_columns,
+    check_feature_block,
+    is_dask_frame,
+    sum_on_workers,
+)
+from .pruning import pruned_blocks
 from .training_set import DaskSet
 
 
 def predict_lazily(estimator: Any, predict: Callable[[Any], NDArray], X: Any) -> Any:
     """Return a Dask array that applies `predict` to each block of X."""
-    blocks = feature_blocks(estimator, X, reset=False)
-    dtype = X.dtype if getattr(X, "dtype", None) == np.float32 else float
+    check_columns(estimator, X, reset=False)
+    blocks = pruned_blocks({"X": X})["X"]
+    dtype = np.float32 if not is_dask_frame(X) and X.dtype == np.float32 else float
     like = predict(np.zeros((1, estimator.n_features_in_), dtype))
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
     task = delayed(partial(_predict_block, predict, like.dtype), pure=False)
@@ -40,7 +47,7 @@ def accuracy(
 def _predict_block(
     predict: Callable[[Any], NDArray], dtype: np.dtype, X: Any
 ) -> NDArray:
-    return predict(X).astype(dtype, copy=False)
+    return predict(check_feature_block(X)).astype(dtype, copy=False)
 
 
 def _count_hits(

@@ -1,5 +1,6 @@
 """Training data in Dask collections, checked and counted by reductions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from .._data import (
     check_classes,
     check_sample_weight,
     class_totals,
+    column_names,
     encode,
     find_classes,
     is_dask,
@@ -26,15 +28,18 @@ from .._data import (
 )
 from .alignment import as_at_first, changed_error, fingerprint, hashes
 from .blocks import (
-    checked_blocks,
-    feature_blocks,
+    check_columns,
+    check_feature_block,
     has_cluster,
+    is_dask_frame,
     keep,
     recut,
     sum_on_workers,
 )
+from .pairing import check_pairing, digest_index, has_index
+from .pruning import pruned_blocks
 from .rows import DaskRows
-from .shuffles import check_shuffles
+from .shuffles import with_fixed_summaries
 
 
 class DaskSet:
@@ -46,19 +51,21 @@ class DaskSet:
     def __init__(
         self, estimator: Any, X: Any, y: Any, sample_weight: Any, reset: bool = True
     ) -> None:
-        features = feature_blocks(estimator, X, reset=reset)
-        labels = checked_blocks(y, _check_label_block)
-        weights = []
-        check_shuffles(X, y, "y")
+        check_columns(estimator, X, reset=reset)
+        given = {"X": X, "y": y}
         if is_dask(sample_weight) or np.ndim(sample_weight):
-            weights = checked_blocks(sample_weight, _check_weight_block)
-            check_shuffles(X, sample_weight, "sample_weight")
-        features, labels, weights = keep(features, labels, weights)
-        facts, label_facts, weight_lengths = dask.compute(
+            given["sample_weight"] = sample_weight
+        checked, digests = keep(*_read(given))
+        features, labels = checked["X"], checked["y"]
+        weights = checked.get("sample_weight", [])
+        facts, label_facts, weight_lengths, digests = dask.compute(
             [delayed(_describe)(block) for block in features],
             [delayed(_describe_labels)(block) for block in labels],
             [delayed(len)(block) for block in weights],
+            digests,
         )
+        for name in list(given)[1:]:
+            check_pairing(X, given[name], name, digests.get("X"), digests.get(name))
         lengths, sizes, dtypes = zip(*facts, strict=True)
         if not any(lengths):
             raise ValueError("X has no rows.")
@@ -67,8 +74,10 @@ class DaskSet:
         label_lengths, widths, found = zip(*label_facts, strict=True)
         if not widths[0]:
             self.classes = find_classes(np.concatenate(found))
-        elif hasattr(y, "columns"):
+        elif is_dask_frame(y):
             self.classes = find_classes(np.fromiter(y.columns, object))
+        elif (names := None if is_dask(y) else column_names(y)) is not None:
+            self.classes = find_classes(names)
         else:
             self.classes = unnamed_classes(
                 widths[0], None if reset else estimator.classes_
@@ -102,10 +111,32 @@ class DaskSet:
         """Return blocks that are, on every pass, what they are on this one."""
         # A cluster remakes only a block that it loses: too seldom to pay for hashes.
         describe = delayed(partial(_as_first_seen, not has_cluster()), pure=False)
-        (blocks,) = keep(blocks)
+        blocks = keep(blocks)[0] if has_cluster() else with_fixed_summaries(blocks)
         firsts = dask.compute(*map(describe, blocks))
         pairs = zip(blocks, firsts, strict=True)
         return keep([delayed(as_at_first)(block, *first) for block, first in pairs])[0]
+
+
+def _read(given: dict[str, Any]) -> tuple[dict[str, list], dict[str, Any]]:
+    """Return the checked blocks of each argument, and the digests of their indexes.
+
+    An argument that is not on Dask is one block, and is checked at once.
+    """
+    checks: dict[str, Callable[[Any], Any]] = {
+        "X": check_feature_block,
+        "y": _check_label_block,
+        "sample_weight": _check_weight_block,
+    }
+    blocks = pruned_blocks({name: v for name, v in given.items() if is_dask(v)})
+    checked, digests = {}, {}
+    for name, values in given.items():
+        if name in blocks:
+            checked[name] = list(map(delayed(checks[name]), blocks[name]))
+        else:
+            checked[name] = [checks[name](values)]
+        if has_index(given["X"]) and has_index(values):
+            digests[name] = digest_index(values, blocks.get(name))
+    return checked, digests
 
 
 def _describe(X: Any) -> tuple[int, int, np.dtype]:
