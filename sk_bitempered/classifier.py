@@ -169,6 +169,10 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             solution = solve(trainer.problem, settings, earlier, report)
             self._record(trainer, solution)
             self._has_weight = weighing.has_weight
+            if is_dask(X):
+                from ._dask import warn_if_uninformative
+
+                warn_if_uninformative(data, self.coef_, self.intercept_)
         return self
 
     def _check_data(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
