@@ -192,7 +192,8 @@ def test_a_shuffle_inside_a_summary_moves_no_rows(scheduler):
     lazy_features = features(lazy)
     model = BiTemperedClassifier().fit(features(TABLE), y)
     assert any("shuffle" in str(key) for key in lazy_features.__dask_graph__())
-    assert model.score(lazy_features, lazy["y"]) == model.score(features(TABLE), y)
+    for labels in lazy["y"], y:
+        assert model.score(lazy_features, labels) == model.score(features(TABLE), y)
 
 
 EXACT = BiTemperedClassifier(1, 1, C=1).fit(TABLE[COLUMNS], y)
@@ -224,6 +225,12 @@ def test_a_unique_index_shows_that_parts_are_in_one_order(take, is_shuffled):
     lazy = dd.from_pandas(table, npartitions=3)
     parts = APART[take](lazy.set_index("id") if is_shuffled else lazy)
     assert EXACT.score(*parts) == EXACT.score(TABLE[COLUMNS], y)
+
+
+def test_an_unsorted_index_says_nothing_of_the_next_run_of_a_shuffle():
+    lazy = REORDERINGS["shuffle by tasks"](dd.from_pandas(TABLE, npartitions=3))
+    with pytest.raises(ValueError, match="same shuffle"):
+        EXACT.score(lazy[COLUMNS], lazy["y"].compute())
 
 
 def test_parts_of_one_persisted_frame_need_no_unique_index(scheduler):
