@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import Tags, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
 from ._data import (
@@ -23,8 +23,13 @@ from ._data import (
 from ._solver import LinearModel, Solution, Trainer
 from ._storage import State, stamped, upgraded
 
+# From scikit-learn 1.10, this asks routers for sample_weight, as its own estimators do.
+_RequestsWeights: Any = getattr(
+    metadata_routing, "AutoRequestMixin", type("_RequestsWeights", (), {})
+)
 
-class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
+
+class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator):
     """A linear model whose probabilities are a tempered softmax."""
 
     l1_ratio: float

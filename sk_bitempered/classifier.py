@@ -10,6 +10,7 @@ from ._base import TemperedLinearClassifier
 from ._data import (
     TrainingSet,
     borrowed_cores,
+    check_count,
     check_flag,
     check_training_set,
     is_dask,
@@ -17,9 +18,11 @@ from ._data import (
 )
 from ._solver import (
     DEFAULT_LOSS,
+    DEFAULT_TOL,
     Start,
     Trainer,
     check_C,
+    check_loss,
     check_settings,
     check_trainable,
     is_auto,
@@ -55,7 +58,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         all classes the same total weight.
     label_smoothing : float, default=0.0
         The share of each label that is spread over the other classes, below 1 - 1/k.
-    tol : float, default=1e-4
+    tol : float, default=5e-4
         The fit ends when the gradient of the mean objective is this small. It is
         measured in whitened coordinates, so the columns' units do not matter.
     max_iter : int, default=1000
@@ -119,7 +122,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         label_smoothing: float = 0.0,
-        tol: float = 1e-4,
+        tol: float = DEFAULT_TOL,
         max_iter: int = 1000,
         warm_start: bool = False,
         verbose: int = 0,
@@ -157,15 +160,17 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             The fitted estimator.
         """
         C = None if is_auto(self.C, "C") else check_C(self.C, "C")
-        settings = check_settings(self, self.t1, self.t2, C)
+        loss = check_loss(self.t1, self.t2, self.label_smoothing)
+        settings = check_settings(loss, C, self.l1_ratio, self.tol, self.max_iter)
+        fit_intercept = check_flag(self.fit_intercept, "fit_intercept")
+        report = print if check_count(self.verbose, "verbose", 0) else None
         is_warm = check_flag(self.warm_start, "warm_start") and hasattr(self, "coef_")
         with self._all_or_nothing(), borrowed_cores():
             data = self._check_data(X, y, sample_weight)
             weighing = weigh(data, self.class_weight)
-            check_trainable(data, weighing, settings.loss.label_smoothing)
-            trainer = Trainer(data, weighing, self.fit_intercept)
+            check_trainable(data, weighing, loss.label_smoothing)
+            trainer = Trainer(data, weighing, fit_intercept)
             earlier = self._last_fit(data, trainer) if is_warm else None
-            report = print if self.verbose else None
             solution = solve(trainer.problem, settings, earlier, report)
             self._record(trainer, solution)
             self._has_weight = weighing.has_weight

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cleanlab.classification import CleanLearning
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
@@ -86,3 +86,15 @@ def test_select_from_model_keeps_all_that_a_lasso_keeps(make):
     is_used = selector.estimator_.coef_[0] != 0
     assert_array_equal(selector.get_support(), is_used)
     assert 3 < is_used.sum() < 30
+
+
+@pytest.mark.skipif(
+    "enable_metadata_auto_requests" not in get_config(), reason="before 1.10"
+)
+@pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
+def test_weights_are_requested_as_by_logistic_regression(make):
+    X, y = make_data()
+    weight = np.linspace(0, 3, len(y))
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(make()).fit(X, y, sample_weight=weight)
+    assert_allclose(pipeline[-1].coef_, make().fit(X, y, weight).coef_)

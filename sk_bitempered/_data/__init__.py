@@ -46,7 +46,7 @@ from .training_set import (
     tally,
     weigh,
 )
-from .weights import as_repeats, check_sample_weight
+from .weights import as_repeats, balancing_factors, check_sample_weight
 
 __all__ = [
     "Block",
@@ -63,6 +63,7 @@ __all__ = [
     "Weighing",
     "as_frame",
     "as_repeats",
+    "balancing_factors",
     "borrowed_cores",
     "check_classes",
     "check_container",

@@ -1,6 +1,7 @@
 """Cut rows into blocks: long enough to hide Python, short enough for the cache."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -11,12 +12,8 @@ Result = TypeVar("Result")
 
 _ACTIVATIONS_PER_BLOCK = 200_000
 ENTRIES_PER_BLOCK = 1_000_000
+_LARGE_TEMPORARY = 16_000  # numbers: the 128 kB from which glibc maps memory afresh
 _TOO_FEW_TO_BORROW = 20_000  # numbers: setting BLAS's limit would take longer than they
-
-# glibc returns a block's freed temporaries to the system, and the next block pays up to
-# three times its work to fault them in again. But it holds on to twice the largest
-# piece ever freed, so free one. It is never touched, and so takes no memory.
-np.empty(2**24, np.uint8)
 
 
 def even_slices(length: int, longest: float) -> list[slice]:
@@ -33,7 +30,20 @@ def row_blocks(
     longest = min(
         _ACTIVATIONS_PER_BLOCK / activations, ENTRIES_PER_BLOCK / max(entries, 1)
     )
+    if n_rows * activations > _LARGE_TEMPORARY:
+        _free_a_large_array()
     return even_slices(n_rows, max(longest, shortest))
+
+
+@cache
+def _free_a_large_array() -> None:
+    """Do once what most programs that handle large arrays have done already.
+
+    glibc returns a block's freed temporaries to the system, and the next block faults
+    them in again: 114,000 pages in a fit of 20,000 rows and 26 classes, against 2,700.
+    But it holds on to twice the largest array ever freed. This one is never touched.
+    """
+    np.empty(2**24, np.uint8)
 
 
 def map_row_blocks(

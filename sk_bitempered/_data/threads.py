@@ -3,9 +3,9 @@
 BLAS threads gain little on cache-sized blocks, and NumPy's and SciPy's pools fight each
 other. So BLAS is held to one thread, and its allowance goes to threads of our own.
 
-With most libraries that limit is the whole process's, and a `threadpool_limits` entered
-meanwhile would take it for the setting to go back to. So the cores are borrowed only by
-a program's sole thread. Beside other threads, work runs in turn and BLAS is left alone.
+With most libraries that limit is the whole process's, and two threads that each set and
+restore it can leave it wrong. So only the main thread borrows the cores. In any other,
+work runs in turn and BLAS is left alone.
 """
 
 import threading
@@ -39,17 +39,11 @@ def _allowance() -> int:
     return min(library.num_threads for library in found) if found else cpu_count()
 
 
-def _is_sole_thread() -> bool:
-    """Daemons do not count: notebooks and progress bars run some."""
-    this = threading.current_thread()
-    others = (thread for thread in threading.enumerate() if thread is not this)
-    return all(thread.daemon for thread in others)
-
-
 @contextmanager
 def borrowed_cores() -> Iterator[None]:
     """Hold BLAS to one thread, and let `thread_map` use as many as BLAS had."""
-    if getattr(_borrower, "loan", None) or not _is_sole_thread():
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or getattr(_borrower, "loan", None):
         yield
         return
     allowance, limit = _allowance(), partial(_libraries("blas").limit, limits=1)

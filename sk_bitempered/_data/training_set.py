@@ -32,6 +32,10 @@ class Weighing(NamedTuple):
         """Which classes take part in the fit."""
         return self.totals > 0
 
+    def of_classes_in_use(self) -> "Weighing":
+        """Leave out the classes without weight."""
+        return Weighing(*(part[self.has_weight] for part in self))
+
 
 class TrainingSet(Protocol):
     """Checked features, labels and weights, wherever they are."""

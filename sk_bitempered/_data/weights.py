@@ -36,8 +36,7 @@ def class_factors(class_weight: Any, classes: NDArray, totals: NDArray) -> NDArr
     if class_weight is None:
         return has_weight.astype(float)
     if isinstance(class_weight, str) and class_weight == "balanced":
-        even_share = totals.sum() / max(has_weight.sum(), 1)
-        return np.divide(even_share, totals, np.zeros(len(totals)), where=has_weight)
+        return balancing_factors(totals)
     if not isinstance(class_weight, Mapping):
         raise (ValueError if isinstance(class_weight, str) else TypeError)(
             f"class_weight must be None, 'balanced' or a dict, got {class_weight!r}."
@@ -58,6 +57,12 @@ def class_factors(class_weight: Any, classes: NDArray, totals: NDArray) -> NDArr
     return has_weight * np.array(factors)
 
 
+def balancing_factors(totals: NDArray) -> NDArray:
+    """Return the factors that give all classes with weight the same total."""
+    even_share = totals.sum() / max(np.count_nonzero(totals), 1)
+    return np.divide(even_share, totals, np.zeros(len(totals)), where=totals > 0)
+
+
 def as_repeats(weight: NDArray) -> NDArray:
-    """Scale small weights up: as for the choice of C, a row with any counts once."""
+    """Scale small weights up, so that a row with any weight counts once on average."""
     return weight * max(np.count_nonzero(weight) / (weight.sum() or 1), 1)

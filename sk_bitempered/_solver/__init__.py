@@ -1,25 +1,39 @@
 """From checked data to the optimum of the objective, and to a model that predicts."""
 
+from .column_view import ColumnView
 from .model import LinearModel
-from .moments import column_moments
+from .problem import Problem
 from .products import times_columns
-from .settings import DEFAULT_LOSS, Settings, check_C, check_settings, is_auto
+from .settings import (
+    DEFAULT_LOSS,
+    DEFAULT_TOL,
+    Settings,
+    check_C,
+    check_loss,
+    check_settings,
+    is_auto,
+)
 from .stages import Progress, Solution, Start, chosen_C, refine, solve
+from .strength import effective_rows
 from .trainer import Trainer, check_trainable
 
 __all__ = [
     "DEFAULT_LOSS",
+    "DEFAULT_TOL",
+    "ColumnView",
     "LinearModel",
+    "Problem",
     "Progress",
     "Settings",
     "Solution",
     "Start",
     "Trainer",
     "check_C",
+    "check_loss",
     "check_settings",
     "check_trainable",
     "chosen_C",
-    "column_moments",
+    "effective_rows",
     "is_auto",
     "refine",
     "solve",

@@ -10,8 +10,9 @@ from .curvature import NARROW, Detail, at_frequencies, measure
 from .lbfgs import Run, run_lbfgs
 from .moments import Moments
 from .objective import Objective, Point
+from .precision import resolution
 from .preconditioner import Curvature, precondition
-from .problem import Problem, resolution
+from .problem import Problem
 
 _WIDEST_JOINT, _LARGEST_JOINT = 32, 256  # columns; and parameters of all classes
 _MOST_CLASS_ENTRIES = 200_000  # in the matrices of all classes
@@ -96,11 +97,13 @@ class Descent:
         """Return the gradient's size, as a multiple of what counts as converged."""
         problem, n_models = self.problem, point.parameters.shape[1]
         norm /= n_models**0.5
-        if problem.has_wild_cells and objective.rows is problem.rows:
-            # One wild cell can swamp its column's curvature, and so hide the gradient.
+        if problem.has_outliers and objective.rows is problem.rows:
+            # An outlier can swamp its column's curvature, and so hide the gradient.
             # By the other rows' variance it still shows.
             slopes = point.steepest[..., :-1]
-            curvature = problem.moments.second[0] + objective.penalty.ridge + 1e-300
+            curvature = (
+                problem.statistics.moments.second[0] + objective.penalty.ridge + 1e-300
+            )
             norm = max(norm, float(np.abs(slopes / np.sqrt(curvature)).max()))
         smallest = min(objective.rarest, max(point.value / n_models, _SMALLEST_VALUE))
         return norm / max(tol * resolution(smallest), 1e-300)
@@ -115,14 +118,16 @@ class Descent:
         fits = d <= _WIDE or d <= min(_WIDEST, shape.n_rows / 4)
         # A wide matrix is bought once the iterations without it have cost as much.
         price = d * d / max(shape.entries_per_row, 1) / (32 + 8 * k * shape.n_models)
-        pays = self.n_iter >= price or self.problem.is_stiff(objective.penalty)
+        pays = self.n_iter >= price or self.problem.precision.is_stiff(
+            objective.penalty
+        )
         is_shareable = k == 1 or objective.penalty.curves_evenly
         return Detail.SHARED if fits and pays and is_shareable else Detail.DIAGONAL
 
     def _typical(self, objective: Objective, is_matrix: bool) -> Moments:
         if is_matrix:
             return self.problem.matrix(objective.conversion)
-        return self.problem.moments
+        return self.problem.statistics.moments
 
     def _describe(self, objective: Objective, run: Run, tol: float) -> str:
         t1, t2, _ = objective.loss

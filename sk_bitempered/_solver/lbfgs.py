@@ -12,7 +12,7 @@ from .variables import Whitening
 
 _MANY_VARIABLES = 5_000  # from here on, L-BFGS-B's own work rivals an evaluation
 _LONG_MEMORY, _SHORT_MEMORY = 20, 4
-# A wild cell puts a narrow valley in the objective, which takes many trials to find.
+# An outlier puts a narrow valley in the objective, which takes many trials to find.
 _MOST_TRIALS = 50
 # L-BFGS-B lengthens all its steps by the factor by which the objective has flattened.
 # Where only the penalty curves, as in wide data, each then multiplies rounding errors.

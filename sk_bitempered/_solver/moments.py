@@ -10,11 +10,6 @@ from scipy import sparse
 from .._data import Block, Conversion, Rows, Sums, dense, row_blocks
 from .products import times_rows
 
-# A mean this many standard deviations from zero costs float32 products a digit.
-_LARGE_OFFSET = 4
-# A variance below this share of the mean square is rounding error.
-_ROUNDING = 1e-10
-
 
 class Moments(NamedTuple):
     """Sums of w, w·x and w·x² (or the matrix w·x·xᵀ), for several sets of weights w."""
@@ -121,21 +116,3 @@ def _block_moments(matrix: bool, block: Block) -> Sums:
         weights = np.ones(len(y), X.dtype) if weight is None else weight
         weights = weights.reshape(-1, len(y)).sum(axis=0, keepdims=True)
         return (matrix_moments if matrix else diagonal_moments)(X, weights)
-
-
-def remove_offsets(rows: Rows, raw: Moments) -> tuple[NDArray | None, Moments]:
-    """Return the shift that centres columns far from zero, and the moments after it.
-
-    Products with such columns, Unix times for one, would cancel away their digits.
-    A constant column becomes exactly zero.
-    """
-    mean, square = raw.first[0], raw.second[0]
-    is_offset = mean**2 > _LARGE_OFFSET**2 * (square - mean**2)
-    if not is_offset.any():
-        return None, raw
-    shift = np.where(is_offset, mean, 0.0)
-    moments = column_moments(rows, Conversion(shift=shift), matrix=False)
-    residue, square = moments.first, moments.second
-    is_constant = square - residue**2 <= _ROUNDING * square
-    kept = (np.where(is_constant, 0, moment) for moment in (residue, square))
-    return shift + (residue * is_constant)[0], Moments(moments.mass, *kept)

@@ -30,7 +30,9 @@ def times_columns(coef: NDArray, X: Any) -> NDArray:
 
 def times_rows(slopes: NDArray, X: Any) -> NDArray:
     """Return slopes @ X."""
-    strips, rest = _strips(X, len(slopes)) if isinstance(X, np.ndarray) else (None, 0)
+    if not isinstance(X, np.ndarray):
+        return (X.T @ slopes.T).T
+    strips, rest = _strips(X, len(slopes))
     if strips is None:
         return slopes @ X
     by_strip = slopes[:, :rest].reshape(len(slopes), *strips.shape[:2]).swapaxes(0, 1)

@@ -5,10 +5,8 @@ from numpy.typing import NDArray
 
 from .._data import Conversion, Rows
 from .moments import Moments, column_moments
+from .precision import EXACT_ROWS
 
-# Up to this many rows nothing depends on their number, so that whole weights give the
-# very result of repeated rows.
-FEW_ROWS = 2_000
 _ROWS_PER_PARAMETER = 30  # with fewer, a sample's optimum is no start for the whole's
 # A sample costs little beside the next, and is still near enough to lead to it.
 _SMALLEST_SHARE, _LARGEST_SHARE = 1 / 8, 1 / 4
@@ -21,10 +19,10 @@ def growing_samples(rows: Rows, shift: NDArray | None, moments: Moments) -> list
     while True:
         shape = rows.shape
         needed = max(
-            _ROWS_PER_PARAMETER * (shape.n_features + 1), FEW_ROWS / shape.n_classes
+            _ROWS_PER_PARAMETER * (shape.n_features + 1), EXACT_ROWS / shape.n_classes
         )
         shares = np.clip(needed / shape.class_counts, _SMALLEST_SHARE, 1)
-        is_small = shape.n_rows <= FEW_ROWS
+        is_small = shape.n_rows <= EXACT_ROWS
         if is_small or shape.sample(shares).n_rows > _LARGEST_SHARE * shape.n_rows:
             return samples
         rows = rows.sample(shares)

@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import check_count, check_flag, check_number
+from .._data import check_count, check_number
 from ..loss.core import Loss
 
 LARGEST_T2 = 10
 DEFAULT_LOSS = Loss(0.6, 1.1)
+# At this gradient, 99% of the rows have their probabilities to 0.005; at twice it, not
+# on all the cases of the speed benchmark.
+DEFAULT_TOL = 5e-4
 
 
 class Settings(NamedTuple):
@@ -21,23 +24,25 @@ class Settings(NamedTuple):
     max_iter: int
 
 
-def check_settings(
-    estimator: Any, t1: Any, t2: Any, C: float | None, where: str = ""
-) -> Settings:
-    """Check two temperatures, with the parameters that every estimator has."""
-    check_flag(estimator.fit_intercept, "fit_intercept")
-    check_count(estimator.verbose, "verbose", 0)
-    loss = Loss(
+def check_loss(t1: Any, t2: Any, label_smoothing: Any, where: str = "") -> Loss:
+    """Check two temperatures, which an error will say were found `where`."""
+    return Loss(
         check_number(t1, f"t1{where}", 0, 1, "[]"),
         check_number(t2, f"t2{where}", 1, LARGEST_T2, "[]"),
-        check_number(estimator.label_smoothing, "label_smoothing", 0, 1),
+        check_number(label_smoothing, "label_smoothing", 0, 1),
     )
+
+
+def check_settings(
+    loss: Loss, C: float | None, l1_ratio: Any, tol: Any, max_iter: Any
+) -> Settings:
+    """Check the parameters that every estimator has, beside a checked loss and C."""
     return Settings(
         loss,
         C,
-        check_number(estimator.l1_ratio, "l1_ratio", 0, 1, "[]"),
-        check_number(estimator.tol, "tol", 0),
-        check_count(estimator.max_iter, "max_iter", 1),
+        check_number(l1_ratio, "l1_ratio", 0, 1, "[]"),
+        check_number(tol, "tol", 0),
+        check_count(max_iter, "max_iter", 1),
     )
 
 

@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .descent import EARLY_TOL, Descent, Report
-from .evidence import choose_C, with_lasso
 from .preconditioner import Curvature
 from .problem import Problem
 from .settings import Settings
+from .strength import choose_penalty
 
-_HIGH_T1 = 0.75  # above, the loss is bounded too loosely to let a wild row go
+_HIGH_T1 = 0.75  # above, the loss is bounded too loosely to let an outlying row go
 _SMALL_VALUE = 1e-3  # of the objective: below, float32 rounding shows in it
 
 
@@ -47,7 +47,7 @@ class Progress(NamedTuple):
 
     parameters: NDArray
     curvature: Curvature | None
-    is_captured: bool  # perhaps, by wild cells: then it is no start for another loss
+    is_captured: bool  # perhaps, by outliers: then it is no start for another loss
 
 
 def solve(
@@ -61,23 +61,19 @@ def solve(
     if earlier is not None:
         at_its_C = settings._replace(C=earlier.C) if settings.C is None else settings
         warm = _useful(descent, at_its_C, problem.translate(earlier.parameters, +1))
-    if settings.C is None and settings.l1_ratio:
-        C, rough = choose_C(descent, settings, None, None)
-        C, l1_ratio = with_lasso(problem, C, settings.l1_ratio)
-        settings = settings._replace(C=C, l1_ratio=l1_ratio)
-    elif settings.C is None:
+    if settings.C is None:
         guess = (
             earlier.C if earlier and warm is not None and np.inf > earlier.C else None
         )
-        C, rough = choose_C(descent, settings, warm, guess)
-        settings, warm = settings._replace(C=C), warm if guess == C else None
+        settings, rough = choose_penalty(descent, settings, warm, guess)
+        warm = warm if guess == settings.C else None
     start = approach(descent, settings, rough) if warm is None else warm
 
     objective = problem.whole_objective(settings)
     limits = settings.tol, settings.max_iter
     run = descent.descend(objective, objective.penalty.centre(start), *limits)
     # A float32 X holds no digits to confirm, and long data would take a third longer.
-    may_stop = problem.is_single or problem.rows.shape.is_long
+    may_stop = problem.precision.is_float32 or problem.rows.shape.is_long
     is_settled = may_stop and run.excess <= 1 and run.point.value > _SMALL_VALUE
     if objective.is_rough and not is_settled:
         objective = problem.whole_objective(settings, exact=True)
@@ -99,23 +95,23 @@ def approach(descent: Descent, settings: Settings, start: NDArray | None) -> NDA
         sampling_error = (start[:, 0].size / rows.shape.n_rows / 4) ** 0.5
         run = descent.descend(objective, start, EARLY_TOL * sampling_error, max_iter)
         start = run.point.parameters
-    if problem.has_wild_cells:
+    if problem.has_outliers:
         descent.forget()
-    if _heeds_wild_cells(problem, settings):
+    if _heeds_outliers(problem, settings):
         # From the other rows' optimum, the way to this one may lead along a cliff.
         return _best_of(problem, settings, start, problem.frequencies())
     return start
 
 
-def _heeds_wild_cells(problem: Problem, settings: Settings) -> bool:
-    return problem.has_wild_cells and settings.loss.t1 > _HIGH_T1
+def _heeds_outliers(problem: Problem, settings: Settings) -> bool:
+    return problem.has_outliers and settings.loss.t1 > _HIGH_T1
 
 
 def _useful(descent: Descent, settings: Settings, warm: NDArray) -> NDArray | None:
     """Return a warm start, unless a cold one would be better."""
     problem = descent.problem
     cold = problem.frequencies()
-    if problem.has_wild_cells:  # they may have captured it
+    if problem.has_outliers:  # they may have captured it
         cold = approach(Descent(problem), settings, None)
     return warm if _best_of(problem, settings, cold, warm) is warm else None
 
@@ -136,10 +132,11 @@ def refine(problem: Problem, settings: Settings, start: Progress | None) -> Prog
     objective = problem.whole_objective(settings)
     run = descent.descend(objective, parameters, settings.tol, settings.max_iter)
     parameters = problem.translate(run.point.parameters, -1)
-    return Progress(parameters, descent.curvature, _heeds_wild_cells(problem, settings))
+    return Progress(parameters, descent.curvature, _heeds_outliers(problem, settings))
 
 
 def chosen_C(problem: Problem, settings: Settings) -> float:
     """Return the C that `solve` would choose, without finishing the fit."""
-    C, _ = choose_C(Descent(problem), settings, None, None)
-    return with_lasso(problem, C, settings.l1_ratio)[0] if settings.l1_ratio else C
+    chosen, _ = choose_penalty(Descent(problem), settings, None, None)
+    assert chosen.C is not None
+    return chosen.C

@@ -1,5 +1,7 @@
 """Between users' classes, columns and units, and the solver's."""
 
+from math import isclose
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,8 +12,6 @@ from .problem import Problem
 
 # L-BFGS-B indexes its workspace, 15 numbers a parameter, with 32 bits.
 MOST_PARAMETERS = 2**27
-_HARMLESS_ROUNDING = 1e-4  # of an activation, in the solver's units
-_LARGEST_FLOAT32_ACTIVATION = 1e30
 
 
 def check_trainable(data: TrainingSet, weighing: Weighing, smoothing: float) -> None:
@@ -27,9 +27,10 @@ def check_trainable(data: TrainingSet, weighing: Weighing, smoothing: float) -> 
         if len(data.classes) > 1:
             cause = "sample_weight and class_weight leave only one class of y"
         raise ValueError(f"{cause}, {label!r}; at least 2 classes are needed.")
-    if smoothing >= 1 - 1 / n_classes:
+    limit = 1 - 1 / n_classes
+    if smoothing > limit or isclose(smoothing, limit, rel_tol=1e-6):
         raise ValueError(
-            f"label_smoothing must be below {1 - 1 / n_classes:g} for {n_classes} "
+            f"label_smoothing must be below {limit:g} for {n_classes} "
             f"classes, or a label would count against its class; got {smoothing}."
         )
     n_scores = len(data.classes) if len(data.classes) > 2 else 1
@@ -51,17 +52,16 @@ class Trainer:
     ) -> None:
         self.classes, self.has_weight = data.classes, weighing.has_weight
         self._n_features = data.n_features
-        counts = weighing.counts[self.has_weight]
-        totals = weighing.totals[self.has_weight]
+        in_use = weighing.of_classes_in_use()
         # Weights of mean 1 are safe in float32, whatever the user's unit.
-        factors = weighing.factors * (counts.sum() / totals.sum())
-        rows, self.columns = data.rows(factors, counts)
-        self.problem = Problem(rows, totals, fit_intercept, data.dtype == np.float32)
+        factors = weighing.factors * (in_use.counts.sum() / in_use.totals.sum())
+        rows, self.columns = data.rows(factors, in_use.counts)
+        self.problem = Problem(rows, in_use, fit_intercept, data.dtype == np.float32)
 
     def compact_model(self, parameters: NDArray, t2: float) -> LinearModel:
         """Return one model's parameters as a model of all classes, on `columns`."""
         table = add_absent_classes(parameters * self._unit(t2), self.has_weight, t2)
-        if self.problem.is_single and self._fits_float32(parameters, table):
+        if self.problem.precision.may_store_float32(parameters, table):
             table = table.astype(np.float32)
         # In Fortran order, products with sparse rows need no copy of the coefficients.
         return LinearModel(np.asfortranarray(table[:, :-1]), table[:, -1].copy(), t2)
@@ -83,10 +83,3 @@ class Trainer:
 
     def _unit(self, t2: float) -> float:
         return activation_unit(int(self.has_weight.sum()), t2)
-
-    def _fits_float32(self, parameters: NDArray, table: NDArray) -> bool:
-        """Tell whether float32 predicts as well; large offsets in X would cancel."""
-        terms = np.abs(parameters[:, :-1]) @ np.sqrt(self.problem.mean_squares)
-        rounding = terms.max() * np.finfo(np.float32).eps
-        is_in_range = np.abs(table).max() < _LARGEST_FLOAT32_ACTIVATION
-        return bool(is_in_range and rounding < _HARMLESS_ROUNDING)

@@ -9,40 +9,20 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import TemperedLinearClassifier
-from .._data import LocalSet, check_container, encode_labels, likeliest
+from .._data import (
+    LocalSet,
+    check_container,
+    check_count,
+    check_flag,
+    encode_labels,
+    likeliest,
+)
+from .._solver import DEFAULT_TOL, check_loss, check_settings
 from .folds import Fold, make_folds
-from .grid import Grid, check_grid
 from .routing import route, router_of, scorer_weights
 from .run import Outcome, tabulate
-from .scoring import UserScorer, is_accuracy, make_scorer
-
-
-class Plan(NamedTuple):
-    """All that `run_search` needs, checked."""
-
-    grid: Grid
-    data: LocalSet
-    folds: list[Fold]
-    user: UserScorer | None
-
-
-def plan_search(
-    search: Any,
-    X: Any,
-    data: LocalSet,
-    params: dict[str, Any],
-    copies: NDArray | None = None,
-) -> Plan:
-    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it."""
-    grid, user = check_grid(search), None
-    for_splitter, for_scorer = route(search, params)
-    if not is_accuracy(search.scoring):
-        scorer = make_scorer(search.scoring, data.classes)
-        user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
-    folds = make_folds(
-        search.cv, X, likeliest(data.y), data.weight, for_splitter, copies
-    )
-    return Plan(grid, data, folds, user)
+from .scorers import UserScorer, call_scorer, is_accuracy, make_scorer
+from .settings import SearchSettings, check_grid
 
 
 class TemperatureSearch(TemperedLinearClassifier):
@@ -59,7 +39,7 @@ class TemperatureSearch(TemperedLinearClassifier):
         fit_intercept: bool = True,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         label_smoothing: float = 0.0,
-        tol: float = 1e-4,
+        tol: float = DEFAULT_TOL,
         max_iter: int = 1000,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -104,7 +84,8 @@ class TemperatureSearch(TemperedLinearClassifier):
         scorer = make_scorer(self.scoring, self.classes_)
         encoded, classes = encode_labels(y, np.shape(y)[0], self.classes_)
         labels = classes.take(likeliest(encoded))
-        return float(scorer(self, X, labels, **scorer_weights(scorer, sample_weight)))
+        weights = scorer_weights(scorer, sample_weight)
+        return call_scorer(scorer, self, X, labels, weights)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Route metadata of `fit`, such as groups, to the splitter and the scorer.
@@ -114,10 +95,53 @@ class TemperatureSearch(TemperedLinearClassifier):
         MetadataRouter
             This estimator's own requests, and those of `cv` and `scoring`.
         """
-        return router_of(self)
+        return router_of(self, self.cv, self.scoring)
 
     def _record_search(self, outcome: Outcome) -> None:
         self.cv_results_ = tabulate(outcome.candidates)
         self.best_index_ = outcome.best_index
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.best_params_ = dict(self.cv_results_["params"][self.best_index_])
+
+
+class Plan(NamedTuple):
+    """The arguments of `run_search`."""
+
+    settings: SearchSettings
+    data: LocalSet
+    folds: list[Fold]
+    user: UserScorer | None
+
+
+def check_search(search: TemperatureSearch) -> SearchSettings:
+    """Check an estimator's parameters, other than `cv` and `scoring`."""
+    loss = check_loss(1, 1, search.label_smoothing)
+    shared = check_settings(loss, None, search.l1_ratio, search.tol, search.max_iter)
+    if search.n_jobs is not None:
+        check_count(search.n_jobs, "n_jobs", -np.inf)
+    return SearchSettings(
+        check_grid(search.temperatures, search.Cs, shared),
+        check_flag(search.fit_intercept, "fit_intercept"),
+        search.class_weight,
+        search.n_jobs,
+        check_count(search.verbose, "verbose", 0) > 0,
+    )
+
+
+def plan_search(
+    search: TemperatureSearch,
+    X: Any,
+    data: LocalSet,
+    params: dict[str, Any],
+    copies: NDArray | None = None,
+) -> Plan:
+    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it."""
+    settings, user = check_search(search), None
+    for_splitter, for_scorer = route(search, params)
+    if not is_accuracy(search.scoring):
+        scorer = make_scorer(search.scoring, data.classes)
+        user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
+    folds = make_folds(
+        search.cv, X, likeliest(data.y), data.weight, for_splitter, copies
+    )
+    return Plan(settings, data, folds, user)

@@ -36,9 +36,9 @@ class BiTemperedClassifierCV(TemperatureSearch):
         rewards modelling the wrong labels.
     l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifier`, and alike for all candidates.
-    tol : float, default=1e-4
-        The tolerance of the final fit. The folds' fits stop at 10 times this, and at
-        100 times if they are scored by accuracy.
+    tol : float, default=5e-4
+        The tolerance of the final fit. The folds' fits stop at twice this, and at
+        20 times if they are scored by accuracy.
     max_iter : int, default=1000
         The most iterations of any one fit. Only the final fit warns.
     n_jobs : int, default=None
@@ -105,7 +105,7 @@ class BiTemperedClassifierCV(TemperatureSearch):
         """
         with self._all_or_nothing():
             data = check_training_set(self, X, y, sample_weight)
-            outcome = run_search(self, *plan_search(self, X, data, params))
+            outcome = run_search(*plan_search(self, X, data, params))
             trainer = outcome.trainer
             with borrowed_cores():
                 solution = solve(trainer.problem, outcome.best, outcome.start)

@@ -1,12 +1,20 @@
 """Fit candidates on the folds, several folds in each pass over X."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import LocalSet, Weighing, borrowed_cores, class_totals, row_factors
-from .._solver import Progress, Settings, Trainer, refine
+from .._data import (
+    LocalSet,
+    Weighing,
+    balancing_factors,
+    borrowed_cores,
+    class_totals,
+    row_factors,
+)
+from .._solver import Problem, Progress, Settings, Trainer, refine
 from .folds import Fold
 
 # More folds at once gain nothing, since the products are then no longer short of memory
@@ -35,7 +43,7 @@ class FoldFitter:
 
     def fit(self, settings: Settings, start: "FoldFits | None") -> "FoldFits":
         """Fit all the folds, going on from their fits of another candidate."""
-        starts: list[Any] = (
+        starts: Sequence[Progress | None] = (
             [None] * len(self._batches) if start is None else start.batches
         )
         with borrowed_cores():
@@ -46,7 +54,7 @@ class FoldFitter:
                 ]
             )
 
-    def _problem(self, folds: list[Fold]) -> Any:
+    def _problem(self, folds: list[Fold]) -> Problem:
         factors = np.empty((len(folds), len(self._data.y)))
         for of_fold, (train, _) in zip(factors, folds, strict=True):
             of_fold[:] = np.bincount(train, minlength=len(of_fold))
@@ -60,9 +68,8 @@ class FoldFitter:
         totals = class_totals(
             y, counts if weight is None else counts * weight, len(classes)
         )
-        share = totals.sum() / max(np.count_nonzero(totals), 1)
-        weighted = totals * self._weighing.factors
-        return np.divide(share, weighted, np.zeros(len(totals)), where=weighted > 0)
+        of_fold, of_whole = balancing_factors(totals), self._weighing.factors
+        return np.divide(of_fold, of_whole, np.zeros(len(totals)), where=of_whole > 0)
 
 
 class FoldFits(NamedTuple):

@@ -1,16 +1,14 @@
 """Which candidates a search fits, and from which others each one starts."""
 
 from collections.abc import Callable
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .._data import check_count
-from .._solver import DEFAULT_LOSS, Settings, check_C, check_settings, is_auto
+from .._solver import DEFAULT_LOSS, Settings
 from .choice import Candidate, boldness
+from .settings import Grid
 
-TEMPERATURES = ((1.0, 1.0), (0.2, 1.2), (0.2, 2.0))
 _STEP = 3.0  # between values of C; accuracy seldom differs within such a factor
 _MOST_STEPS = 6
 _CONFIDENCE = 0.55  # the chosen C goes as about k^(this · t1)
@@ -26,36 +24,7 @@ class Chain(NamedTuple):
     settings: list[Settings]
 
 
-class Grid(NamedTuple):
-    """The settings of each pair of temperatures, and the Cs unless automatic."""
-
-    pairs: list[Settings]
-    Cs: list[float] | None
-    tries_every_pair: bool
-
-
 Fit = Callable[[list[Chain]], list[Candidate]]
-
-
-def check_grid(estimator: Any) -> Grid:
-    """Check `temperatures` and `Cs`."""
-    has_pairs = not is_auto(estimator.temperatures, "temperatures")
-    given = np.array(estimator.temperatures if has_pairs else TEMPERATURES, object)
-    if given.ndim != 2 or given.shape[1] != 2 or given.size == 0:
-        raise ValueError(
-            "temperatures must be a list of (t1, t2) pairs, got "
-            f"{estimator.temperatures!r}."
-        )
-    pairs = [
-        check_settings(estimator, t1, t2, None, " in temperatures") for t1, t2 in given
-    ]
-    if is_auto(Cs := estimator.Cs, "Cs"):
-        return Grid(pairs, None, has_pairs)
-    if isinstance(Cs, Integral):
-        Cs = np.logspace(-4, 4, check_count(Cs, "Cs", 1))
-    if np.ndim(Cs) != 1 or len(Cs) == 0:
-        raise ValueError(f"Cs must be a count or a list of numbers, got {Cs!r}.")
-    return Grid(pairs, [check_C(C, "Each C in Cs") for C in Cs], True)
 
 
 def fit_all(pairs: list[Settings], Cs: list[float], fit: Fit) -> list[Candidate]:

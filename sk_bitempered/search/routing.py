@@ -3,6 +3,7 @@
 from typing import Any
 
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -12,19 +13,19 @@ from sklearn.utils.metadata_routing import (
 )
 
 from .folds import is_count
-from .scoring import is_accuracy, make_scorer
+from .scorers import is_accuracy, make_scorer
 
 
-def router_of(search: Any) -> MetadataRouter:
+def router_of(search: BaseEstimator, cv: Any, scoring: Any) -> MetadataRouter:
     """Return a search's own requests, with those of its `cv` and `scoring`."""
     router = MetadataRouter(owner=type(search).__name__).add_self_request(search)
-    splitter = GroupKFold() if is_count(search.cv) else search.cv  # we take groups too
+    splitter = GroupKFold() if is_count(cv) else cv  # we take groups too
     router.add(
         splitter=splitter,
         method_mapping=MethodMapping().add(caller="fit", callee="split"),
     )
-    if not is_accuracy(search.scoring):
-        request = get_routing_for_object(make_scorer(search.scoring))
+    if not is_accuracy(scoring):
+        request = get_routing_for_object(make_scorer(scoring))
         if not isinstance(request.score.requests.get("sample_weight"), str):
             # The weights of the fit reach the scorer by `scorer_weights`.
             request.score.add_request(param="sample_weight", alias=False)
@@ -33,7 +34,9 @@ def router_of(search: Any) -> MetadataRouter:
     return router
 
 
-def route(search: Any, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def route(
+    search: BaseEstimator, params: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the metadata for the splitter, and those for the scorer."""
     if not (params and get_config()["enable_metadata_routing"]):
         return params, {}

@@ -1,5 +1,7 @@
 """Carry out a search on checked data, and tabulate it."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -9,19 +11,28 @@ from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
 
-from .._data import LocalSet, borrowed_cores, check_count, weigh
-from .._solver import DEFAULT_LOSS, Settings, Start, Trainer, check_trainable, chosen_C
+from .._data import LocalSet, borrowed_cores, weigh
+from .._solver import (
+    DEFAULT_LOSS,
+    Settings,
+    Start,
+    Trainer,
+    check_trainable,
+    chosen_C,
+    effective_rows,
+)
 from .choice import Candidate, choose, defined_scores, levels
 from .fitting import FoldFitter
 from .folds import Fold
-from .grid import Chain, Grid, climb, fit_all
-from .scoring import HeldOut, UserScorer
+from .grid import Chain, climb, fit_all
+from .scorers import UserScorer
+from .scoring import HeldOut
+from .settings import SearchSettings
 
 # Factors on tol: the folds need less precision than the final model, and least of all
 # for accuracy, which small changes in the probabilities do not move.
-_LOOSE, _LOOSEST = 10, 100
+_LOOSE, _LOOSEST = 2, 20
 # Iterations for the first candidates, and for those that go on from a neighbour's fit.
 # One that needs more is busy memorising wrong labels, and is scored as it stands.
 _FIRST_FIT, _SHORT_FIT = 30, 10
@@ -60,57 +71,71 @@ class Outcome(NamedTuple):
 
 
 def run_search(
-    estimator: Any,
-    grid: Grid,
+    settings: SearchSettings,
     data: LocalSet,
     folds: list[Fold],
-    user: UserScorer | None,
+    user: UserScorer | None = None,
 ) -> Outcome:
-    """Search by an estimator's parameters. `user` is its `scoring`, unless accuracy."""
-    if estimator.n_jobs is not None:
-        check_count(estimator.n_jobs, "n_jobs", -np.inf)
-    n_jobs = effective_n_jobs(estimator.n_jobs)
-    weighing = weigh(data, estimator.class_weight)
-    check_trainable(data, weighing, estimator.label_smoothing)
+    """Search on these folds, by the `user`'s scorer or else by accuracy."""
+    grid, shared = settings.grid, settings.grid.pairs[0]
+    smoothing = shared.loss.label_smoothing
+    weighing = weigh(data, settings.class_weight)
+    check_trainable(data, weighing, smoothing)
     with borrowed_cores():
-        trainer = Trainer(data, weighing, estimator.fit_intercept)
-        is_balanced = isinstance(estimator.class_weight, str)
+        trainer = Trainer(data, weighing, settings.fit_intercept)
+        is_balanced = isinstance(settings.class_weight, str)
         fitter = FoldFitter(data, weighing, trainer, folds, is_balanced)
-    held_out = HeldOut(data, weighing, trainer, folds, user)
+        n_effective = effective_rows(trainer.problem)
+    held_out = HeldOut(data, weighing, trainer, folds, user, n_effective)
     work = partial(
         _fit_chain, fitter, held_out, _LOOSE if user else _LOOSEST, grid.Cs is None
     )
     judge = partial(choose, weight=None if user else held_out.weight)
-    total = grid.Cs and len(set(grid.Cs)) * len(set(grid.pairs))
+    total = len(set(grid.Cs)) * len(set(grid.pairs)) if grid.Cs else None
 
-    with tqdm(
-        None, "Searching", total, unit="candidate", disable=not estimator.verbose
-    ) as bar:
-
-        def fit(chains: list[Chain]) -> list[Candidate]:
-            found: list[Candidate] = []
-            for first in range(0, len(chains), n_jobs):
-                some = chains[first : first + n_jobs]
-                done = (
-                    Parallel(n_jobs)(map(delayed(work), some))
-                    if n_jobs > 1
-                    else map(work, some)
-                )
-                for chain in done:
-                    found += chain
-                    bar.update(len(chain))
-            return found
-
+    with _progress(settings.shows_progress, total) as advance:
+        fit = partial(_fit_chains, work, effective_n_jobs(settings.n_jobs), advance)
         if grid.Cs is None:
-            smoothing = grid.pairs[0].loss.label_smoothing
             usual = DEFAULT_LOSS._replace(label_smoothing=smoothing)
             with borrowed_cores():
-                centre = chosen_C(trainer.problem, grid.pairs[0]._replace(loss=usual))
+                centre = chosen_C(trainer.problem, shared._replace(loss=usual))
             judge = partial(judge, usual_C=centre)
             candidates = climb(grid, centre, len(trainer.problem.priors), fit, judge)
         else:
             candidates = fit_all(grid.pairs, grid.Cs, fit)
     return Outcome(candidates, judge(candidates), trainer, held_out)
+
+
+@contextmanager
+def _progress(is_shown: bool, total: int | None) -> Iterator[Callable[[int], Any]]:
+    """Yield a function to call with the number of candidates that have been fitted."""
+    if not is_shown:  # even a disabled bar leaves a thread running
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(None, "Searching", total, unit="candidate") as bar:
+        yield bar.update
+
+
+def _fit_chains(
+    work: Callable[[Chain], list[Candidate]],
+    n_jobs: int,
+    advance: Callable[[int], Any],
+    chains: list[Chain],
+) -> list[Candidate]:
+    found: list[Candidate] = []
+    for first in range(0, len(chains), n_jobs):
+        some = chains[first : first + n_jobs]
+        done = (
+            Parallel(n_jobs)(map(delayed(work), some))
+            if n_jobs > 1
+            else map(work, some)
+        )
+        for chain in done:
+            found += chain
+            advance(len(chain))
+    return found
 
 
 def _fit_chain(

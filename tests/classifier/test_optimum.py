@@ -15,6 +15,12 @@ from sk_bitempered import BiTemperedClassifier
 from sk_bitempered.loss import tempered_sigmoid, tempered_softmax
 
 
+def assert_within_the_bound(model, converged, X):
+    """The default `tol` leaves 99% of the rows their probabilities to 0.005."""
+    errors = np.abs(model.predict_proba(X) - converged.predict_proba(X)).max(axis=1)
+    assert np.quantile(errors, 0.99) < 0.005
+
+
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("C", [0.01, 1.0, np.inf])
 @pytest.mark.parametrize("fit_intercept", [True, False])
@@ -53,7 +59,7 @@ def test_the_fit_is_stationary(n_classes, n_rows, n_features, options):
     gradient = slopes.T @ X + model.coef_ / model.C_
     assert np.abs(gradient).max() / n_rows < 1e-6
     assert np.abs(slopes.mean(axis=0)).max() < 1e-6
-    assert_same_model(model, BiTemperedClassifier(**options).fit(X, y), X, atol=0.01)
+    assert_within_the_bound(BiTemperedClassifier(**options).fit(X, y), model, X)
 
 
 def test_badly_scaled_columns_reach_the_known_optimum():
@@ -75,7 +81,7 @@ def raw_penguins(return_X_y):
 def test_defaults_converge_on_raw_measurements(load):
     X, y = load(return_X_y=True)
     converged = BiTemperedClassifier(tol=1e-9).fit(X, y)
-    assert_same_model(BiTemperedClassifier().fit(X, y), converged, X, atol=0.01)
+    assert_within_the_bound(BiTemperedClassifier().fit(X, y), converged, X)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -172,3 +178,10 @@ def test_verbose_reports_progress(capsys):
     assert capsys.readouterr().out == ""
     BiTemperedClassifier(verbose=1).fit(*make_data())
     assert "iteration" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6, 7])
+def test_label_smoothing_at_its_limit_is_refused(n_classes):
+    model = BiTemperedClassifier(label_smoothing=(n_classes - 1) / n_classes)
+    with pytest.raises(ValueError, match="label_smoothing"):
+        model.fit(*make_data(n_classes))

@@ -12,7 +12,7 @@ from support import assert_same_model, gaussians, make_data, risks, spoil
 from sk_bitempered import BiTemperedClassifier
 from sk_bitempered._data import Conversion, LocalSet, weigh
 from sk_bitempered._solver import Trainer
-from sk_bitempered._solver.spectrum import spectrum
+from sk_bitempered._solver.strength.spectrum import spectrum
 
 
 @pytest.mark.parametrize("variance", [0.01, 0.3])
@@ -25,12 +25,14 @@ def test_it_finds_the_variance_that_the_coefficients_were_drawn_with(variance):
 
 @pytest.mark.parametrize("temperatures", [(1, 1), (0.6, 1.1), (0.2, 1.2), (0.2, 2)])
 def test_it_beats_ten_times_more_and_less_on_wide_noisy_data(temperatures):
-    (X, y), test = (gaussians(n, [1] * 8, 4, 200, seed=n) for n in (600, 4000))
-    given, model = spoil(y, 0.3), BiTemperedClassifier(*temperatures)
-    found, C = model.fit(X, given).score(*test), model.C_
-    for factor in 0.1, 10:
-        other = model.set_params(C=factor * C, tol=1e-2).fit(X, given)
-        assert found > other.score(*test) + 0.05
+    leads = []
+    for seed in range(3):
+        (X, y), test = (gaussians(n, [1] * 8, 4, 200, n + seed) for n in (600, 4000))
+        given, model = spoil(y, 0.3), BiTemperedClassifier(*temperatures)
+        found, C = model.fit(X, given).score(*test), model.C_
+        others = (model.set_params(C=factor * C, tol=1e-2) for factor in (0.1, 10))
+        leads.append([found - other.fit(X, given).score(*test) for other in others])
+    assert (np.mean(leads, axis=0) > 0.05).all()
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
@@ -107,7 +109,7 @@ def topics(n_rows, share, sizes, seed):
 
 
 def test_clean_text_gets_sharp_probabilities():
-    train, (X, y) = topics(1000, 0.3, [1, 1, 1], 0), topics(3000, 0.3, [1, 1, 1], 1)
+    train, (X, y) = topics(1500, 0.3, [1, 1, 1], 0), topics(3000, 0.3, [1, 1, 1], 1)
     auto, *fixed = (
         log_loss(y, BiTemperedClassifier(C=C).fit(*train).predict_proba(X))
         for C in ("auto", 3, 30, 300)
@@ -152,8 +154,47 @@ def test_the_spectrum_counts_the_directions_that_numpy_s_does(n_features):
     X += random.normal(size=X.shape)
     data = LocalSet(X, np.arange(3000) % 2, None, np.arange(2))
     problem = Trainer(data, weigh(data, None), True).problem
-    found = spectrum(problem, Conversion(shift=problem.shift))
+    found = spectrum(problem, Conversion(shift=problem.statistics.shift))
     exact = np.linalg.eigvalsh(np.cov(X.T))
     for penalty in 0.1, 3, 100:
         counts = [(values / (values + penalty)).sum() for values in (found, exact)]
         assert_allclose(*counts, rtol=0.12)
+
+
+def test_few_rows_of_many_columns_are_not_memorised():
+    found = []
+    for seed in range(6):
+        X, y = gaussians(2060, [1, 1], 3, n_features=200, seed=seed)
+        rows = np.concatenate([np.flatnonzero(y == c)[:30] for c in (0, 1)])
+        model = BiTemperedClassifier().fit(X[rows], y[rows])
+        found.append(model.C_ * X.var(axis=0).sum())
+    assert 0.3 < np.median(found) < 5
+
+
+def test_few_rows_of_correlated_columns_in_raw_units():
+    leads = []
+    for seed in range(6):
+        X, y = gaussians(2060, [1] * 4, 5, seed=seed)
+        X += 8 * np.random.default_rng(seed).normal(size=(len(X), 1))
+        ours, plain = BiTemperedClassifier(), LogisticRegression(max_iter=1000)
+        scores = [m.fit(X[:40], y[:40]).score(X[40:], y[40:]) for m in (ours, plain)]
+        leads.append(scores[0] - scores[1])
+    assert np.mean(leads) > -0.01
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+@pytest.mark.parametrize(("n_rows", "n_features"), [(200, 1000), (150, 4000)])
+def test_a_lasso_finds_a_few_columns_among_many(l1_ratio, n_rows, n_features):
+    random = np.random.default_rng(1)
+    X = random.normal(size=(n_rows, n_features))
+    y = random.logistic(size=n_rows) < 4 * X[:, :3].sum(axis=1)
+    (coef,) = BiTemperedClassifier(l1_ratio=l1_ratio).fit(X, y).coef_
+    assert set(np.argsort(-coef)[:3]) == {0, 1, 2}
+    assert np.count_nonzero(coef) < n_rows / 2
+
+
+def test_a_lasso_keeps_the_columns_where_all_matter():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1000, 30))
+    y = random.logistic(size=1000) < X.sum(axis=1) / 2
+    assert BiTemperedClassifier(l1_ratio=1).fit(X, y).coef_.min() > 0

@@ -8,7 +8,7 @@ from scipy.special import log_expit
 from support import ESTIMATORS, data_term, gaussians, name_of, risks
 
 from sk_bitempered import BiTemperedClassifier
-from sk_bitempered._solver.leverage import limit_leverage
+from sk_bitempered._solver.outliers import limit_leverage
 
 TEST = risks(5000, 4, seed=9)
 
@@ -16,7 +16,7 @@ TEST = risks(5000, 4, seed=9)
 @pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
 @pytest.mark.parametrize("value", [99, -999, 2**31 - 1, 1e15])
 @pytest.mark.parametrize(("count", "label"), [(1, 0), (1, 1), (10, None), (150, None)])
-def test_wild_cells_in_the_column_that_matters(make, value, count, label):
+def test_outlying_cells_in_the_column_that_matters(make, value, count, label):
     X, y = risks(1500, 4)
     X[:count, 0] = value
     y[0] = y[0] if label is None else label
@@ -85,17 +85,17 @@ def test_a_class_that_lies_far_out_keeps_its_share_of_the_start(monkeypatch):
     totals = []
 
     def spy(rows, *arguments):
-        tame = limit_leverage(rows, *arguments)
-        assert tame is not rows
-        totals.extend(tame.sum(lambda b: (np.bincount(b.y, b.weight, 3),), None))
-        return tame
+        inlying = limit_leverage(rows, *arguments)
+        assert inlying is not rows
+        totals.extend(inlying.sum(lambda b: (np.bincount(b.y, b.weight, 3),), None))
+        return inlying
 
     monkeypatch.setattr("sk_bitempered._solver.problem.limit_leverage", spy)
     BiTemperedClassifier(C=1).fit(X, y)
     assert_allclose(totals[0] / totals[0].sum(), np.bincount(y) / len(y))
 
 
-def test_wild_cells_of_several_classes_do_not_hide_the_gradient():
+def test_outlying_cells_of_several_classes_do_not_hide_the_gradient():
     X, y = gaussians(800, [1] * 4, 3, 6, seed=2)
     random, reached = np.random.default_rng(2), []
     cells = random.integers(800, size=5), random.integers(2, size=5)

@@ -1,4 +1,4 @@
-"""Keep wild cells, such as 99999 for "unknown", from capturing the start of a fit.
+"""Keep outlying cells, such as 99999 for "unknown", from capturing the start of a fit.
 
 Their rows get less weight in the start and in the moments. The objective that the fit
 ends on has the user's X and weights, unchanged.
@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 from .._data import Block, Conversion, Rows, Sums, class_totals, dense, row_factors
 
 PROBED_ROWS = 192  # enough to show the bulk, also of a column that is 97% zeros
-_PROBED_COLUMNS = 256  # wild cells raise a column's variance, so the widest will do
+_PROBED_COLUMNS = 256  # outliers raise a column's variance, so the widest will do
 _FEWEST_DEVIATIONS = 3
-# A heavy tail is no fault: it thins out by degrees. Wild cells lie beyond a gap, at
+# A heavy tail is no fault: it thins out by degrees. Outliers lie beyond a gap, at
 # this many times the deviation of the farthest ordinary one.
 _GAP = 4
 # They matter once they have raised the column's variance by this factor.
 _SWAMPED = 3
-_LEAST_KEPT = 0.4  # of the weight; where most rows are wild, wild is the rule
+_LEAST_KEPT = 0.4  # of the weight; where most rows have one, they are no outliers
 
 
 def limit_leverage(rows: Rows, variances: NDArray, priors: NDArray) -> Rows:
-    """Return the rows with less weight on wild ones; the very same if none is."""
+    """Return the rows with less weight on outlying ones; the same object if none is."""
     columns = np.arange(len(variances))
     if len(columns) > _PROBED_COLUMNS:
         columns = np.argpartition(-variances, _PROBED_COLUMNS)[:_PROBED_COLUMNS]

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigvalsh
 
-from .._data import Conversion, convert, dense
-from .curvature import NARROW
-from .leverage import PROBED_ROWS
-from .problem import Problem
+from ..._data import Conversion, convert, dense
+from ..curvature import NARROW
+from ..outliers import PROBED_ROWS
+from ..problem import Problem
 
 _LEADING = PROBED_ROWS // 4  # eigenvalues that so few rows show clearly
 
 
 def spectrum(problem: Problem, conversion: Conversion) -> NDArray:
     """Return the eigenvalues, the largest first."""
-    variances = problem.variances
+    variances = problem.statistics.variances
     if len(variances) <= NARROW:
         # With the widest columns first, raw units leave the small eigenvalues exact.
         order = np.argsort(-variances)
@@ -25,9 +25,9 @@ def spectrum(problem: Problem, conversion: Conversion) -> NDArray:
         found = eigvalsh(covariance[order][:, order], check_finite=False, driver="ev")
         return np.maximum(found[::-1], 0)
 
-    means = problem.moments.means(problem.fit_intercept)[0]
+    means = problem.statistics.moments.means(problem.fit_intercept)[0]
     probe = partial(_of_rows, means, conversion)
-    found = problem.tame_rows.probe(probe, PROBED_ROWS)
+    found = problem.inlying_rows.probe(probe, PROBED_ROWS)
     # What the leading directions leave lifts all of a sample's eigenvalues alike.
     rest = found[_LEADING:].sum() * PROBED_ROWS / (PROBED_ROWS - _LEADING)
     leading = np.maximum(found[:_LEADING] - rest / PROBED_ROWS, 0)

@@ -1,0 +1,71 @@
+"""Weights and copies are no fresh evidence, unless they are counts."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.class_weight import compute_sample_weight
+from support import assert_same_model, gaussians
+
+from sk_bitempered import BiTemperedClassifier, BiTemperedClassifierCV
+from sk_bitempered._data import LocalSet, weigh
+from sk_bitempered._solver import Trainer, effective_rows
+
+
+def rows_worth(X, y, weight=None, class_weight=None):
+    data = LocalSet(X, y, weight, np.arange(y.max() + 1))
+    return effective_rows(Trainer(data, weigh(data, class_weight), True).problem)
+
+
+@pytest.mark.parametrize(
+    "container", [np.asarray, np.asfortranarray, np.float32, sparse.csr_array]
+)
+def test_copies_of_a_row_count_once(container):
+    X, y = gaussians(101, [1, 1, 1], 3, n_features=37)
+    assert_allclose(rows_worth(container(X), y), 101)
+    assert_allclose(rows_worth(container(np.tile(X, (7, 1))), np.tile(y, 7)), 101)
+
+
+def test_balanced_classes_are_worth_the_harmonic_mean_of_their_sizes():
+    X, y = np.random.default_rng(0).normal(size=(320, 20)), 1 * (np.arange(320) < 20)
+    expected = 4 / (1 / 300 + 1 / 20)
+    assert_allclose(rows_worth(X, y, class_weight="balanced"), expected)
+    assert_allclose(rows_worth(X, y, compute_sample_weight("balanced", y)), expected)
+
+
+@pytest.mark.parametrize("make", [BiTemperedClassifier, BiTemperedClassifierCV])
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("weight", [10, 1e6])
+def test_the_same_weight_on_every_row_changes_nothing(make, l1_ratio, weight):
+    X, y = gaussians(200, [2, 1], 2, n_features=60)
+    weighted = make(l1_ratio=l1_ratio).fit(X, y, np.full(len(y), weight))
+    assert_same_model(weighted, make(l1_ratio=l1_ratio).fit(X, y), X, atol=1e-5)
+
+
+@pytest.mark.parametrize("make", [BiTemperedClassifier, BiTemperedClassifierCV])
+def test_balancing_does_not_memorise_the_rare_class(make):
+    train = gaussians(1000, [25, 1], 2.5, n_features=200)
+    test = gaussians(4000, [1, 1], 2.5, n_features=200, seed=1)
+    ours = make(class_weight="balanced").fit(*train).score(*test)
+    plain = LogisticRegression(class_weight="balanced").fit(*train).score(*test)
+    assert ours > plain + 0.03
+
+
+@pytest.mark.parametrize("as_shares", [False, True])
+def test_a_table_of_counts_keeps_its_evidence(as_shares):
+    X = np.random.default_rng(0).normal(size=(12, 8))
+    p = expit(X[:, 0] - X[:, 1] / 2)
+    table = np.tile(X, (2, 1)), np.repeat([0, 1], 12), np.round(5000 * np.r_[1 - p, p])
+    if as_shares:
+        table = X, np.column_stack([1 - p, p]), np.full(12, 5000)
+    model = BiTemperedClassifier(1, 1).fit(*table)
+    assert_allclose(model.predict_proba(X)[:, 1], p, atol=0.005)
+
+
+def test_rows_of_a_few_categories_repeat_by_chance():
+    level = np.random.default_rng(0).geometric(0.4, 600).clip(max=7) - 1
+    X, y = np.eye(7)[level], 1 * (level == 5)
+    assert_allclose(rows_worth(X, y), 600)
+    assert BiTemperedClassifier().fit(X, y).score(X, y) == 1
