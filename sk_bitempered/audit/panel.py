@@ -37,7 +37,7 @@ def search_and_judge(
     """
     plan = plan_search(search, X, data, params, fold_units(copies, data.y, data.weight))
     check_partition(plan.folds, len(data.y))
-    outcome = run_search(search, *plan)
+    outcome = run_search(*plan)
     labelled, folds = rows.labelled, plan.folds
     y, weight, _, frequencies = labelled
     with borrowed_cores():

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, eigh
 
-from .._data import Conversion, convert, dense, entries_per_row, map_row_blocks
-from .._solver import Trainer, column_moments, times_columns
+from .._data import dense, entries_per_row, map_row_blocks
+from .._solver import ColumnView, Trainer, times_columns
 
 # The share of the way from the covariance to its diagonal. Far more than prediction
 # would choose: systematic noise hides in the faint directions.
@@ -26,18 +26,13 @@ class Standardised:
     """The rows of X, with the means, scales and correlations of its columns."""
 
     def __init__(self, X: Any, trainer: Trainer) -> None:
-        problem = trainer.problem
-        self._X = X if trainer.columns is None else X[:, trainer.columns]
-        is_exact = not problem.is_single or problem.rows.shape.n_rows * X.shape[1] < 1e5
-        self._conversion = Conversion(
-            np.float64 if is_exact else np.float32, problem.shift
-        )
-        self.tameness = problem.tameness()
-        self._means = problem.moments.first[0]
-        variances = problem.moments.spreads(centred=True)[0]
+        self._columns = columns = ColumnView(X, trainer)
+        self._X, self._block = columns.X, columns.block
+        self.tameness = columns.inlier_factors()
+        self._means, variances = columns.means, columns.variances
         self.width = int(np.count_nonzero(variances))
         self.is_text = self.width >= WIDE and bool(
-            problem.tame_rows.probe(_filled_share, 64) < _TEXT_LIKE
+            _filled_share(columns.typical_rows(64)) < _TEXT_LIKE
         )
         if self.is_text:
             variances = variances + _TEXT_FLOOR * variances.sum() / self.width
@@ -46,8 +41,7 @@ class Standardised:
         )
         self._correlations = self._factor = None
         if not self.is_text and len(variances) <= _WIDEST_MATRIX:
-            moments = column_moments(problem.fewest_rows, self._conversion, matrix=True)
-            covariances = moments.scatters(centred=True)[0]
+            covariances = columns.covariances()
             self._correlations = covariances * np.outer(self._scales, self._scales)
             shrunk = (1 - _SHRINKAGE) * self._correlations
             shrunk.ravel()[:: len(shrunk) + 1] += _SHRINKAGE
@@ -57,7 +51,7 @@ class Standardised:
         """Return the standardised rows along each direction, as (directions, rows)."""
         coef = directions * self._scales
         offsets = (coef @ self._means)[:, None]
-        coef = coef.astype(self._conversion.dtype)
+        coef = coef.astype(self._columns.dtype)
 
         def of_block(part: slice) -> NDArray:
             return times_columns(
@@ -76,7 +70,7 @@ class Standardised:
         def of_block(part: slice) -> NDArray:
             some = rows[part]
             entries = (
-                weight[some].astype(self._conversion.dtype),
+                weight[some].astype(self._columns.dtype),
                 (y[some], np.arange(len(some))),
             )
             return dense(
@@ -106,9 +100,6 @@ class Standardised:
         leading = d - _LEADING, d - 1
         _, found = eigh(self._correlations, subset_by_index=leading, check_finite=False)
         return found.T
-
-    def _block(self, rows: slice | NDArray) -> Any:
-        return convert(self._X[rows], self._conversion)
 
 
 def _filled_share(X: Any) -> float:
