@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from .formulas import (
     Softmax,
+    expected_loss_and_gradient,
     gauss_newton,
     gradient_variance,
+    least_expected_loss,
     loss_and_gradient,
     smooth_labels,
-    total,
 )
+from .library import total
 from .normalizer import softmax
 
 
@@ -29,8 +31,7 @@ class Loss(NamedTuple):
 
     def value_and_gradient(self, a: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
         """Return each row's loss, and its gradient in the shape of the activations."""
-        p = softmax(a, self.t2)
-        losses, gradient = loss_and_gradient(p, self._targets(y, p), self.t1)
+        losses, gradient = self._of_softmax(softmax(a, self.t2), y)
         return losses, gradient[-len(a) :]
 
     def class_curvature(self, a: NDArray) -> NDArray:
@@ -48,11 +49,14 @@ class Loss(NamedTuple):
         """Return that diagonal for all classes; and ‖∂L/∂a‖², expected and observed."""
         p = softmax(a, self.t2)
         h, e, v = gauss_newton(p, self.t1)
-        _, gradient = loss_and_gradient(p, self._targets(y, p), self.t1)
+        _, gradient = self._of_softmax(p, y)
         expected = gradient_variance(p, h, e, self.t1)
         return np.abs(h - 2 * v * e), np.abs(expected), total(gradient * gradient)
 
-    def _targets(self, y: NDArray, p: Softmax) -> NDArray:
+    def _of_softmax(self, p: Softmax, y: NDArray) -> tuple[NDArray, NDArray]:
         if self.label_smoothing or y.ndim == 2:
-            return smooth_labels(y, self.label_smoothing, like=p.probabilities)
-        return y
+            y = smooth_labels(y, self.label_smoothing, like=p.probabilities)
+            losses, gradient, _ = expected_loss_and_gradient(p, y, self.t1)
+            return losses - least_expected_loss(y, self.t1), gradient
+        positions = np.multiply(y, len(y), dtype=np.intp) + np.arange(len(y))
+        return loss_and_gradient(p, positions, self.t1)

@@ -11,9 +11,10 @@ from .formulas import (
     log_of_exp_t,
     log_t,
     power_of_rate,
-    total,
+    step_overwriting_p,
     whole_power,
 )
+from .library import NUMPY, total
 
 _TABLE_END = 36  # exp(-36) is the float64 rounding error
 _TABLE_NODES_PER_UNIT = 512  # at which cubics are exact to that error
@@ -57,15 +58,9 @@ def _halley(a: NDArray, t: float, normalizer: NDArray) -> Softmax:
             return Softmax(t, a, normalizer, p, rates)
         previous_error = error
 
-        p *= rates
-        slope = total(p)
-        mean_rate = slope / f
-        step = log_t(f, 2 - t) / mean_rate
-        if t > 1 and (t - 1) * error**2 > 64 * epsilon:  # or Newton's step will do
-            # Halley's correction, capped so that it at most doubles Newton's step.
-            p *= rates
-            bend = total(p) / slope - mean_rate
-            step /= np.maximum(1 - t / 2 * bend * step, 0.5)
+        newton_will_do = t < 1 or (t - 1) * error**2 <= 64 * epsilon
+        bend_factor = 0 if newton_will_do else t / 2
+        step = step_overwriting_p(log_t(f, 2 - t), f, p, rates, bend_factor, NUMPY)
         normalizer = np.abs(normalizer + step)  # no overshoot may leave the domain
 
 
