@@ -1,0 +1,8 @@
+"""Convert fitted models to ONNX. This needs the `onnx` extra."""
+
+from .converter import register_converters
+from .export import to_onnx
+
+__all__ = ["to_onnx"]
+
+register_converters()
