@@ -21,7 +21,13 @@ from ._data import (
     is_dask,
 )
 from ._solver import LinearModel, Solution, Trainer
-from ._storage import State, stamped, upgraded
+from ._storage import (
+    State,
+    check_sklearn_version,
+    stamped,
+    upgraded,
+    with_sklearn_version,
+)
 
 
 class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
@@ -131,11 +137,12 @@ class TemperedLinearClassifier(ClassifierMixin, BaseEstimator):
         return right / total
 
     def __getstate__(self) -> State:
-        """Return the attributes, with the number of their format."""
-        return stamped(super().__getstate__())
+        """Return the attributes, with their format and scikit-learn's version."""
+        return with_sklearn_version(stamped(super().__getstate__()))
 
     def __setstate__(self, state: State) -> None:
         """Take the attributes that this or an earlier release stored."""
+        state = check_sklearn_version(state, type(self).__name__)
         super().__setstate__(upgraded(state, self._from_format_1))
 
     @staticmethod
