@@ -24,7 +24,13 @@ ORDER = [
     "audit",
     "plot",
     "onnx",
+    "torch",
+    "jax",
 ]
+SOURCES = sorted(
+    {path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py")}
+    - {Path("__init__.py")}
+)
 PUBLIC = [getattr(m, name) for m in (sk_bitempered, loss, plot) for name in m.__all__]
 
 
@@ -33,17 +39,60 @@ def test_the_source_of_every_public_name_can_be_read(public):
     assert '"""' in inspect.getsource(public)
 
 
-@pytest.mark.parametrize("part", ORDER)
-def test_imports_run_one_way_and_through_the_front_door(part):
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]:
-        package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                name = resolve_name("." * node.level + (node.module or ""), package)
-                _, target, *inner = name.split(".")
-                assert ORDER.index(target) <= ORDER.index(part), (path, name)
-                assert target in (part, "loss") or not inner, (path, name)
-                assert not any(n.name.startswith("_") for n in node.names), (path, name)
+def imports_of(source, package):
+    """Yield each import from this project as its module, and the name taken."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            found = [(alias.name, "") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            found = [(module, alias.name) for alias in node.names]
+        else:
+            continue
+        yield from (pair for pair in found if pair[0].split(".")[0] == PACKAGE.name)
+
+
+def broken_rules(source, path):
+    """Yield the imports that the file at `path`, inside the package, may not make."""
+    part, package = Path(path.parts[0]).stem, ".".join([PACKAGE.name, *path.parts[:-1]])
+    for module, name in imports_of(source, package):
+        # From the package itself, the name has to be a part: all else lies on top.
+        target, *inner = module.split(".")[1:] or [name]
+        if target not in ORDER[: ORDER.index(part) + 1]:
+            yield "upward", module, name
+        elif target not in (part, "loss") and (inner or is_module(target, name)):
+            yield "past the front door", module, name
+        elif name.startswith("_") and module != PACKAGE.name:
+            yield "private", module, name
+
+
+def is_module(part, name):
+    path = PACKAGE / part / name
+    return bool(name) and (path.is_dir() or (path.parent / f"{name}.py").exists())
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=str)
+def test_imports_run_one_way_and_through_the_front_door(path):
+    assert list(broken_rules((PACKAGE / path).read_text(encoding="utf-8"), path)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "rule"),
+    [
+        ("loss/a.py", "from ..audit import LabelIssues", "upward"),
+        ("loss/a.py", "from sk_bitempered.audit import LabelIssues", "upward"),
+        ("loss/a.py", "import sk_bitempered.audit", "upward"),
+        ("loss/a.py", "import sk_bitempered", "upward"),
+        ("loss/a.py", "from sk_bitempered import LabelIssues", "upward"),
+        ("_base.py", "from . import search", "upward"),
+        ("search/b/a.py", "def f():\n    from ...plot import a", "upward"),
+        ("audit/b/a.py", "from ...search.grid import a", "past the front door"),
+        ("audit/a.py", "from ..search import grid", "past the front door"),
+        ("audit/a.py", "from .b import _a", "private"),
+    ],
+)
+def test_each_way_to_break_the_rules_is_seen(path, line, rule):
+    assert [found[0] for found in broken_rules(line, Path(path))] == [rule]
 
 
 def test_the_version_is_the_one_to_cite():
