@@ -9,4 +9,4 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-autodoc_mock_imports = ["onnx", "skl2onnx"]
+autodoc_mock_imports = ["jax", "onnx", "onnxruntime", "skl2onnx", "torch"]

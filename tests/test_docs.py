@@ -18,6 +18,8 @@ def code_of(name):
 
 @pytest.mark.parametrize("name", [n for n in PAGES if code_of(n) and n != "dask.md"])
 def test_the_code_runs(name, tmp_path, monkeypatch):
+    for library in re.findall(r"^import (torch|jax)\b", code_of(name), re.M):
+        pytest.importorskip(library)
     monkeypatch.chdir(tmp_path)
     exec(compile(code_of(name), name, "exec"), {})
 

@@ -12,8 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sk_bitempered import BiTemperedClassifier, loss
 
-pytestmark = pytest.mark.xdist_group("networks")
-
 
 class Torch:
     def __init__(self):

@@ -13,7 +13,6 @@ from jax.test_util import check_grads  # noqa: E402
 
 from sk_bitempered.jax import bi_tempered_loss, tempered_softmax  # noqa: E402
 
-pytestmark = pytest.mark.xdist_group("networks")
 LOSS = partial(bi_tempered_loss, t1=0.7, t2=1.3)
 random = np.random.default_rng(0)
 LOGITS = random.normal(size=(2, 3, 3)).astype(np.float32)

@@ -15,7 +15,6 @@ from sk_bitempered.torch import (  # noqa: E402
     tempered_softmax,
 )
 
-pytestmark = pytest.mark.xdist_group("networks")
 LOSS = BiTemperedLoss(0.7, 1.3)
 
 
@@ -46,7 +45,11 @@ def test_at_temperature_one_it_is_cross_entropy(shape, reduction, smoothing):
     axis = min(len(shape) - 1, 1)
     soft = torch.rand_like(logits).softmax(axis)
     for weight in None, torch.rand(shape[axis], dtype=logits.dtype):
-        options = dict(weight=weight, reduction=reduction, label_smoothing=smoothing)
+        options = {
+            "weight": weight,
+            "reduction": reduction,
+            "label_smoothing": smoothing,
+        }
         for target, ignored in (
             (y, -100),
             (y, 1),
@@ -134,7 +137,7 @@ def test_gradients_by_row_through_torch_func():
 def test_one_logit_for_two_classes():
     scores, y = batch(5, 2)[0], torch.rand(5, 2, dtype=torch.float64)
     weight, pos_weight = torch.rand(2, 2, dtype=torch.float64)
-    options = dict(weight=weight, pos_weight=pos_weight, reduction="none")
+    options = {"weight": weight, "pos_weight": pos_weight, "reduction": "none"}
     ours = partial(binary_bi_tempered_loss, t1=1, t2=1, **options)
     theirs = partial(functional.binary_cross_entropy_with_logits, **options)
     assert_close(*(value_and_gradient(f, scores, y) for f in (ours, theirs)))
