@@ -1,5 +1,7 @@
 """The bi-tempered loss for PyTorch. This needs the `torch` extra."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import torch
