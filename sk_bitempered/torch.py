@@ -20,7 +20,8 @@ __all__ = [
     "tempered_softmax",
 ]
 
-# Along fewer classes than a vector register holds, PyTorch works one number at a time.
+# With fewer classes, a copy that lays each class out in one run saves up to a third of
+# the instructions: PyTorch vectorises along the contiguous axis.
 _FEW_CLASSES = 32
 
 

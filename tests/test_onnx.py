@@ -163,6 +163,13 @@ def test_options(dtype):
         assert_allclose(pd.DataFrame(found), expected, atol=1e-5)
 
 
+def test_the_scores_of_two_classes_follow_skl2onnx():
+    X, y = make_data(2)
+    model = clone(MODEL).fit(X, y)
+    found = run(onnx.to_onnx(model, X, options={"raw_scores": True}), X=X)[1]
+    assert_allclose(found, np.outer(model.decision_function(X), [-1, 1]))
+
+
 def test_the_docstring_s_example():
     failed, attempted = doctest.testmod(onnx.export)
     assert attempted > failed == 0
