@@ -1,7 +1,13 @@
 """A scikit-learn linear classifier for data with wrong labels."""
 
 from . import loss, plot
-from .audit import LabelIssues, NoiseCorrectedClassifier, find_label_issues
+from .audit import (
+    Estimate,
+    LabelIssues,
+    NoiseCorrectedClassifier,
+    find_label_issues,
+    read_review,
+)
 from .classifier import BiTemperedClassifier
 from .search import BiTemperedClassifierCV
 
@@ -10,9 +16,11 @@ __version__ = "0.2.0"
 __all__ = [
     "BiTemperedClassifier",
     "BiTemperedClassifierCV",
+    "Estimate",
     "LabelIssues",
     "NoiseCorrectedClassifier",
     "find_label_issues",
     "loss",
     "plot",
+    "read_review",
 ]

@@ -148,11 +148,11 @@ class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator)
     def __setstate__(self, state: State) -> None:
         """Take the attributes that this or an earlier release stored."""
         state = check_sklearn_version(state, type(self).__name__)
-        super().__setstate__(upgraded(state, self._from_format_1))
+        super().__setstate__(upgraded(state, self._migrate))
 
     @staticmethod
-    def _from_format_1(state: State) -> State:
-        if "coef_" in state:
+    def _migrate(state: State, stored_format: int) -> State:
+        if stored_format < 2 and "coef_" in state:
             state.setdefault("C_", state.get("C"))
             state["l1_ratio_"] = state["l1_ratio"]
         return state

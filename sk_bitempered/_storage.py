@@ -7,7 +7,7 @@ from typing import Any
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-FORMAT = 2  # release 0.1.0 wrote format 1, without a number
+FORMAT = 3  # release 0.2.0 wrote format 2, and 0.1.0 format 1, without a number
 
 State = dict[str, Any]
 
@@ -36,7 +36,7 @@ def check_sklearn_version(state: State, estimator_name: str) -> State:
     return state
 
 
-def upgraded(state: State, from_format_1: Callable[[State], State]) -> State:
+def upgraded(state: State, migrate: Callable[[State, int], State]) -> State:
     """Return a stored state as this release would have made it."""
     state = dict(state)
     found = state.pop("_format", 1)
@@ -45,4 +45,4 @@ def upgraded(state: State, from_format_1: Callable[[State], State]) -> State:
             f"This object was stored in format {found}, by a newer sk_bitempered; this "
             f"one reads formats up to {FORMAT}. Upgrade the package to open it."
         )
-    return from_format_1(state) if found == 1 else state
+    return migrate(state, found) if found < FORMAT else state

@@ -18,6 +18,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+SHARED_SOURCES = "adult", "agnews", "banking", "mediabias", "_ner", "polarity"
+
 
 class DataSet(NamedTuple):
     name: str
@@ -36,6 +38,16 @@ class DataSet(NamedTuple):
         if self.is_embedding:
             return "embedding"
         return "text" if sparse.issparse(self.X) else "table"
+
+    @property
+    def source(self) -> str:
+        """A name that is the same for the sets that share rows."""
+        name = self.name.replace("income94", "adult")
+        return next((s for s in SHARED_SOURCES if s in name), name.split()[0])
+
+    @property
+    def has_several_answers(self) -> bool:
+        return self.answers is not None and (self.answers >= 0).sum(axis=1).max() > 1
 
 
 def load_all(folder: Path | None) -> list[DataSet]:

@@ -89,7 +89,9 @@ def cleanlab_audits(
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Return each of cleanlab's quality scores and flags, for each predictor."""
     qualities = {
-        f"cleanlab, {method}, {predictor}": get_label_quality_scores(y, P, method=method)
+        f"cleanlab, {method}, {predictor}": get_label_quality_scores(
+            y, P, method=method
+        )
         for predictor, P in predictors.items()
         for method in ("self_confidence", "normalized_margin")
     }

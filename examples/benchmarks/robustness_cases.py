@@ -59,12 +59,23 @@ def make_case(data: DataSet, noise: str, seed: int) -> Case:
     elif noise == "real":
         given = part.y_noisy
     elif noise == "quarter":
-        is_put_right = np.random.default_rng([seed, 4]).random(len(truth)) < 0.75
-        given = np.where(is_put_right, truth, part.y_noisy)
+        given = put_right(part.y_noisy, truth, 0.75, seed)
     else:
         X, given = spoil(X, truth, noise, seed)
     test = part.X_test, part.y_test
     return Case(data.kind, data.name, noise, seed, X, given, truth, *test, part.answers)
+
+
+def put_right(
+    labels: np.ndarray, truth: np.ndarray, share: float, seed: int = 0
+) -> np.ndarray:
+    """Give each label its true value with this probability."""
+    draws = np.random.default_rng([seed, 4]).random(labels.shape)
+    return np.where(draws < share, truth, labels)
+
+
+def with_missing(answers: np.ndarray) -> np.ndarray:
+    return np.where(answers < 0, np.float32("nan"), answers)
 
 
 def _thin(y: np.ndarray) -> np.ndarray:

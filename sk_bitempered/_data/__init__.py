@@ -22,6 +22,7 @@ from .labels import (
     read_labels,
     unnamed_classes,
 )
+from .pipelines import last_step
 from .probabilities import check_probabilities
 from .rows import (
     Block,
@@ -47,7 +48,12 @@ from .training_set import (
     tally,
     weigh,
 )
-from .weights import as_repeats, balancing_factors, check_sample_weight
+from .weights import (
+    as_repeats,
+    balancing_factors,
+    check_sample_weight,
+    class_factors,
+)
 
 __all__ = [
     "Block",
@@ -77,6 +83,7 @@ __all__ = [
     "check_row_count",
     "check_sample_weight",
     "check_training_set",
+    "class_factors",
     "class_totals",
     "column_names",
     "convert",
@@ -91,6 +98,7 @@ __all__ = [
     "in_class_order",
     "is_dask",
     "is_missing",
+    "last_step",
     "likeliest",
     "map_row_blocks",
     "plain_spelling",

@@ -1,6 +1,5 @@
 """From checked data to the optimum of the objective, and to a model that predicts."""
 
-from .column_view import ColumnView
 from .model import LinearModel
 from .problem import Problem
 from .products import times_columns
@@ -20,7 +19,6 @@ from .trainer import Trainer, check_trainable
 __all__ = [
     "DEFAULT_LOSS",
     "DEFAULT_TOL",
-    "ColumnView",
     "LinearModel",
     "Problem",
     "Progress",

@@ -3,5 +3,12 @@
 from .classifier import NoiseCorrectedClassifier
 from .find import find_label_issues
 from .issues import LabelIssues
+from .review import Estimate, read_review
 
-__all__ = ["LabelIssues", "NoiseCorrectedClassifier", "find_label_issues"]
+__all__ = [
+    "Estimate",
+    "LabelIssues",
+    "NoiseCorrectedClassifier",
+    "find_label_issues",
+    "read_review",
+]

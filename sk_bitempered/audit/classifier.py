@@ -1,44 +1,30 @@
 """The classifier that estimates the noise in its labels, and corrects for it."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import joblib
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import LocalSet, borrowed_cores, check_training_set, row_hashes, weigh
-from .._solver import Settings, Start, Trainer, solve
+from .._data import LocalSet, borrowed_cores, encode, weigh
+from .._solver import Trainer, check_trainable, is_auto, solve
 from .._storage import State
 from ..search import TemperatureSearch
-from .answers import check_answers
-from .case import Case, Verdict
-from .issues import LabelIssues, issues_from_format_1, report
-from .panel import rows_of, search_and_judge
-from .rows import AuditedRows, shared_index
-
-# Corrected labels need less penalty: C grows by this factor times the noise rate.
-_RELAXATION = 3
-_FEW_REVIEWS = 10  # with so many, half of the relabelling is applied
-_REVIEW_BONUS = 2  # a reviewed row counts for so many more
-
-
-class Round(NamedTuple):
-    """What a fit found before any reviews, kept for the next round on the same data."""
-
-    fingerprint: str
-    best: Settings
-    start: Start
-    case: Case
+from .findings import Findings, find
+from .inputs import check_audit
+from .issues import LabelIssues, migrate_issues
+from .predictors import search_and_predict
+from .report import report
+from .review import check_reviews
+from .rows import AuditedRows
 
 
 class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
 
     It searches as :class:`BiTemperedClassifierCV` does, and audits the labels as
-    :func:`find_label_issues` does. Then it fits one linear model, with each row
-    weighted by the chance that its label is right. So its probabilities are estimates
+    :func:`find_label_issues` does. Then it fits one linear model, in which a label
+    counts for less the more doubtful it is. So its probabilities are estimates
     for the true class, and not for the label that a row would be given.
 
     Parameters
@@ -46,8 +32,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     temperatures, Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifierCV`.
     cv : int, splitter or iterable of splits, default=5
-        The folds, which must hold out each row exactly once. With an integer, identical
-        rows share a fold.
+        The folds, which must hold out each row exactly once. With an integer, copies and
+        near copies of a row share a fold.
     tol, max_iter, n_jobs, verbose
         As for :class:`BiTemperedClassifierCV`.
 
@@ -61,7 +47,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     label_issues_ : LabelIssues
         The audit of the training rows.
     t1_, t2_, C_ : float
-        The settings of the final fit. Its C is above that of the search, since
+        The settings of the final fit. With ``Cs="auto"`` its C is chosen afresh, since
         corrected labels need less penalty.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
@@ -87,10 +73,11 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     def fit(
         self,
         X: ArrayLike,
-        y: ArrayLike,
+        y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         trusted: ArrayLike | None = None,
-        reviewed: Mapping[Any, Any] | None = None,
+        reviewed: Any = None,
+        annotations: Any = None,
         **params: Any,
     ) -> Self:
         """Search, audit, and fit. If that fails, an earlier fit stays as it was.
@@ -101,17 +88,20 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             Finite numbers, in any units.
         y : array-like of shape (n_samples,)
             Labels, of which some may be wrong. Rows are matched by position, so a
-            pandas index that is X's in another order is refused.
+            pandas index that is X's in another order is refused. With `annotations` it
+            may be None, and is then their majority vote.
         sample_weight : array-like of shape (n_samples,), default=None
             Non-negative weights, for fitting, scoring and estimating the noise.
         trusted : array-like of bool of shape (n_samples,), default=None
             True where the label is known to be right. Such a row is never an issue,
             and keeps its weight.
-        reviewed : Series or mapping, default=None
-            The true labels of all the rows reviewed so far, by X's index or by row
-            number; y stays as first given. See :meth:`LabelIssues.to_review`. If
-            nothing else has changed since the last fit, its search and its judges are
-            reused.
+        reviewed : DataFrame, Series or mapping, default=None
+            The true labels of all the rows reviewed so far; y stays as first given. This
+            is the result of :func:`read_review`, or labels by X's index or by row number.
+        annotations : frame or array of shape (n_samples, n_annotators), default=None
+            Each annotator's label for each row, and a missing value for no answer. The
+            model learns from these, and y is only the label that is audited. A row without
+            any answer does not train it.
         **params
             As for :class:`BiTemperedClassifierCV`, such as `groups`.
 
@@ -121,42 +111,30 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             The fitted estimator.
         """
         with self._all_or_nothing():
-            groups = params.get("groups")
-            index = shared_index(
-                X=X, y=y, sample_weight=sample_weight, trusted=trusted, groups=groups
+            data, rows = check_audit(
+                self, X, y, sample_weight, trusted, annotations, params.get("groups")
             )
-            data = check_training_set(self, X, y, sample_weight)
-            rows = rows_of(data, self.class_weight, trusted, index)
-            answers = check_answers(reviewed, rows)
-            copies = row_hashes(data.X)
-            fingerprint = self._fingerprint(data, copies, rows, params)
-            last = None if reviewed is None else getattr(self, "_round", None)
-            if last is None or last.fingerprint != fingerprint:
-                outcome, case = search_and_judge(self, X, data, copies, rows, params)
-                self._record_search(outcome)
-                last = Round(fingerprint, outcome.best, outcome.start, case)
-            self._round = last
+            reviews = check_reviews(reviewed, rows)
+            outcome, predictions = search_and_predict(self, X, data, rows, params)
+            self._record_search(outcome)
+            settings, start = outcome.best, outcome.start._replace(C=outcome.best.C)
+            if is_auto(self.Cs, "Cs"):
+                settings = settings._replace(C=None, l1_ratio=self.l1_ratio)
+            del outcome  # each of these holds several numbers for each row and class
+            findings = find(predictions, rows, reviews)
+            issues = report(rows, findings, reviews, predictions.accuracies)
+            data = _corrected(data, rows, findings, issues)
+            del predictions, findings
 
-            verdict = last.case.verdict(answers)
-            issues = report(rows, last.case, verdict, answers, data.weight)
             self._audit = vars(issues)
             self.noise_matrix_ = issues.noise_matrix
             self.noise_rate_ = issues.noise_rate
-            assert last.best.C is not None
-            settings = last.best._replace(
-                C=last.best.C * (1 + _RELAXATION * verdict.rate)
-            )
-            data = _corrected(data, rows, verdict, answers)
             with borrowed_cores():
-                trainer = Trainer(
-                    data, weigh(data, self.class_weight), self.fit_intercept
-                )
-                is_alike = (
-                    last.start.parameters.shape == trainer.problem.frequencies().shape
-                )
-                solution = solve(
-                    trainer.problem, settings, last.start if is_alike else None
-                )
+                weighing = weigh(data, self.class_weight)
+                check_trainable(data, weighing, self.label_smoothing)
+                trainer = Trainer(data, weighing, self.fit_intercept)
+                is_alike = start.parameters.shape == trainer.problem.frequencies().shape
+                solution = solve(trainer.problem, settings, start if is_alike else None)
             self._record(trainer, solution)
         return self
 
@@ -166,48 +144,29 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         check_is_fitted(self, "coef_")
         return LabelIssues(**self._audit)
 
-    def __getstate__(self) -> State:
-        """Return the attributes, without the rows that a next round would use."""
-        return {k: v for k, v in super().__getstate__().items() if k != "_round"}
-
     @staticmethod
-    def _from_format_1(state: State) -> State:
+    def _migrate(state: State, stored_format: int) -> State:
         if "_audit" in state:
-            state["_audit"] = issues_from_format_1(state["_audit"])
-        return TemperatureSearch._from_format_1(state)
-
-    def _fingerprint(
-        self, data: LocalSet, copies: NDArray, rows: AuditedRows, params: dict[str, Any]
-    ) -> str:
-        """Return a digest of all that a search and its judges depend on."""
-        chosen = {
-            k: v if isinstance(v, np.ndarray | list) else repr(v)
-            for k, v in self.get_params(deep=False).items()
-        }
-        others = {name: np.asarray(value) for name, value in params.items()}
-        of_data = copies, data.classes, data.weight, rows.labelled
-        return joblib.hash((*of_data, chosen, others))
+            state["_audit"] = migrate_issues(state["_audit"], stored_format)
+        return TemperatureSearch._migrate(state, stored_format)
 
 
 def _corrected(
-    data: LocalSet, rows: AuditedRows, verdict: Verdict, answers: NDArray
+    data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
 ) -> LocalSet:
-    """Return the training set with its rows reweighted; after reviews, also relabelled.
-
-    Unchecked, the judges' own classes would only teach the model to imitate them.
-    """
-    y, weight, reviewed = data.y, verdict.corrections, np.flatnonzero(answers >= 0)
-    if len(reviewed):
-        trust, each = len(reviewed) / (len(reviewed) + _FEW_REVIEWS), np.arange(len(y))
-        table = np.zeros((len(y), len(data.classes)))
-        table[each, rows.active.take(verdict.other)] = (
-            trust * verdict.other_probability**2
-        )
-        table[each, y] = trust * verdict.quality + (1 - trust) * weight + 1e-12
-        table[reviewed] = 0
-        table[reviewed, rows.active.take(answers[reviewed])] = 1 + trust * _REVIEW_BONUS
-        weight = table.sum(axis=1)
-        y = table / weight[:, None]
-    return data._replace(
-        y=y, weight=weight if data.weight is None else weight * data.weight
+    """Return the training set reweighted; with reviews or annotators, also relabelled."""
+    is_open = findings.known < 0
+    if rows.labels.annotations is None and findings.posterior is findings.unreviewed:
+        return data._replace(weight=issues.training_weight)
+    targets = findings.confidence.T * (findings.weight > 0)[:, None]
+    factors = findings.class_factors((findings.weight * is_open) @ targets)
+    table = np.zeros((len(targets), len(data.classes)))
+    table[:, rows.active] = np.where(
+        is_open[:, None], targets * factors, findings.confidence.T
     )
+    weight = table.sum(axis=1)
+    table[weight == 0, 0] = 1
+    table /= table.sum(axis=1, keepdims=True)
+    if rows.sample_weight is not None:
+        weight *= rows.sample_weight
+    return data._replace(y=encode(table, data.classes), weight=weight)

@@ -1,49 +1,46 @@
 """The label audit on its own."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
 
-from .._data import (
-    check_labels,
-    check_sample_weight,
-    check_training_set,
-    read_labels,
-    row_hashes,
+from ..search import BiTemperedClassifierCV
+from .findings import find
+from .inputs import check_audit
+from .issues import LabelIssues
+from .predictors import (
+    given_predictions,
+    named_probabilities,
+    out_of_fold,
+    search_and_predict,
+    standardise_anything,
 )
-from ..search import BiTemperedClassifierCV, TemperatureSearch, make_folds
-from .answers import check_answers
-from .beliefs import Panel
-from .case import Case
-from .evidence import weigh_up
-from .given_judge import align_columns, any_row_hashes, named_probabilities, out_of_fold
-from .issues import LabelIssues, report
-from .panel import rows_of, search_and_judge
-from .rows import audited_rows, check_partition, fold_units, shared_index
+from .report import report
+from .review import check_reviews
+from .rows import audited_rows, check_given_labels, shared_index
 
 
 def find_label_issues(
     X: Any,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
+    annotations: Any = None,
     estimator: Any = None,
     pred_probs: ArrayLike | None = None,
     cv: Any = 5,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     trusted: ArrayLike | None = None,
-    reviewed: Mapping[Any, Any] | None = None,
+    reviewed: Any = None,
     n_jobs: int | None = None,
 ) -> LabelIssues:
     """Find the labels that are probably wrong, and suggest better ones.
 
-    Each row is judged by models that did not see it, and by an estimate of which
-    classes get which labels.
+    Each row is scored by models that did not see it. A model of which classes get which
+    labels then gives the probability that its label is right.
 
     Parameters
     ----------
@@ -52,35 +49,38 @@ def find_label_issues(
         With `pred_probs` it may be None.
     y : array-like of shape (n_samples,)
         The labels to audit. Rows are matched by position, so a pandas index that is X's
-        in another order is refused.
+        in another order is refused. With `annotations` it may be None, and is then their
+        majority vote.
+    annotations : frame or array of shape (n_samples, n_annotators), default=None
+        Each annotator's label for each row, and a missing value for no answer. These are
+        then the evidence, and y is only the label that is audited.
     estimator : classifier, default=None
-        None, or a :class:`BiTemperedClassifierCV`, searches once and judges together
-        with class means and nearest neighbours. Any other classifier or pipeline with
-        `predict_proba` judges alone, and is cloned for each fold. A fitted one in a
-        :class:`~sklearn.frozen.FrozenEstimator` judges new rows as it is, without
-        folds.
+        None uses three predictors: the winner of a :class:`BiTemperedClassifierCV`, class
+        means and nearest neighbours. A classifier or pipeline with `predict_proba` is the
+        only predictor, and is cloned for each fold. A fitted one in a
+        :class:`~sklearn.frozen.FrozenEstimator` scores new rows as it is, without folds.
     pred_probs : array-like of shape (n_samples, n_classes), default=None
-        Out-of-fold probabilities to judge by, in place of `estimator`. A frame's
+        Out-of-fold probabilities to go by, in place of `estimator`. A frame's
         columns name the classes; an array's are in the order of the sorted classes.
     cv : int, splitter or iterable of splits, default=5
-        The folds, which must hold out each row exactly once. With an integer, identical
-        rows share a fold.
+        The folds, which must hold out each row exactly once. With an integer, copies and
+        near copies of a row share a fold.
     groups : array-like of shape (n_samples,), default=None
         The rows of a group share a fold, also in a search that ends a pipeline.
     sample_weight : array-like of shape (n_samples,), default=None
-        Non-negative weights, for the judges and for estimating the noise.
+        Non-negative weights, for the predictors and for estimating the noise.
     trusted : array-like of bool of shape (n_samples,), default=None
         True where the label is known to be right. Such a row is never an issue.
-    reviewed : Series or mapping, default=None
-        The true labels of some rows, by X's index or by row number; see
-        :meth:`LabelIssues.to_review`. They teach what is wrong with the other rows.
+    reviewed : DataFrame, Series or mapping, default=None
+        The true labels of some rows: the result of :func:`read_review`, or labels by X's
+        index or by row number. They teach what is wrong with the other rows.
     n_jobs : int, default=None
         How many fits joblib works on at once.
 
     Returns
     -------
     LabelIssues
-        A verdict on each row, and the estimated noise.
+        The quality of each label, and the estimated noise.
 
     See Also
     --------
@@ -97,50 +97,47 @@ def find_label_issues(
     >>> print(issues.label_quality.argmin(), issues.suggested_label[7])
     7 setosa
     """
-    _check_judge(X, estimator, pred_probs)
-    index = shared_index(
-        X=X,
-        y=y,
-        pred_probs=pred_probs,
-        groups=groups,
-        sample_weight=sample_weight,
-        trusted=trusted,
-    )
-    if pred_probs is None and isinstance(estimator, TemperatureSearch | None):
-        search = BiTemperedClassifierCV() if estimator is None else clone(estimator)
-        search.set_params(cv=cv, n_jobs=n_jobs or search.n_jobs)
-        data = check_training_set(search, X, y, sample_weight)
-        rows = rows_of(data, search.class_weight, trusted, index)
-        answers = check_answers(reviewed, rows)
-        params = {} if groups is None else {"groups": groups}
-        _, case = search_and_judge(search, X, data, row_hashes(data.X), rows, params)
-        return report(rows, case, case.verdict(answers), answers, data.weight)
-
-    n_rows = len(read_labels(y)[0])
-    check_consistent_length(X, np.empty(n_rows))
-    labels, probabilities = check_labels(y, n_rows), None
-    weight = check_sample_weight(sample_weight, n_rows)
-    if labels.y.ndim == 1 and pred_probs is not None:
-        probabilities, labels = named_probabilities(pred_probs, labels)
-    elif labels.y.ndim == 1 and isinstance(estimator, FrozenEstimator):
-        probabilities, labels = align_columns(
-            estimator.predict_proba(X), estimator.classes_, labels
+    _check_predictor(X, estimator, pred_probs)
+    if estimator is None and pred_probs is None:
+        search = BiTemperedClassifierCV(cv=cv, n_jobs=n_jobs)
+        data, rows = check_audit(
+            search, X, y, sample_weight, trusted, annotations, groups
         )
-    rows = audited_rows(*labels, weight, trusted, index)
-    answers = check_answers(reviewed, rows)
-    if probabilities is None:
-        units = fold_units(any_row_hashes(X, n_rows), labels.y, weight)
-        folds = make_folds(cv, X, labels.y, weight, {"groups": groups}, units)
-        check_partition(folds, n_rows)
-        probabilities = out_of_fold(estimator, X, labels, weight, groups, folds, n_jobs)
-    if len(rows.active) < len(probabilities):
-        probabilities = probabilities[rows.active]
-    name = "estimator" if pred_probs is None else "pred_probs"
-    case = Case(rows.labelled, Panel({name: weigh_up(probabilities, rows.labelled)}))
-    return report(rows, case, case.verdict(answers), answers, weight)
+        reviews = check_reviews(reviewed, rows)
+        params = {} if groups is None else {"groups": groups}
+        predictions = search_and_predict(search, X, data, rows, params)[1]
+    else:
+        index = shared_index(
+            X=X,
+            y=y,
+            pred_probs=pred_probs,
+            groups=groups,
+            sample_weight=sample_weight,
+            trusted=trusted,
+            annotations=annotations,
+        )
+        labels, probabilities = check_given_labels(y, annotations, None), None
+        check_consistent_length(X, np.empty(len(labels.y)))
+        if is_frozen := isinstance(estimator, FrozenEstimator):
+            table, names = estimator.predict_proba(X), np.asarray(estimator.classes_)
+            probabilities, labels = named_probabilities(table, labels, names)
+        elif pred_probs is not None:
+            probabilities, labels = named_probabilities(pred_probs, labels)
+        rows = audited_rows(labels, sample_weight, trusted, index)
+        reviews = check_reviews(reviewed, rows)
+        if probabilities is None:
+            probabilities = out_of_fold(estimator, X, rows, cv, groups, n_jobs)
+        name = "estimator" if pred_probs is None else "pred_probs"
+        predictions = given_predictions(name, probabilities, rows, is_frozen)
+        if X is not None and (reviews.answers >= 0).any():
+            features = standardise_anything(X, rows.observed.weight)
+            predictions = predictions._replace(X=features)
+    return report(
+        rows, find(predictions, rows, reviews), reviews, predictions.accuracies
+    )
 
 
-def _check_judge(X: Any, estimator: Any, pred_probs: Any) -> None:
+def _check_predictor(X: Any, estimator: Any, pred_probs: Any) -> None:
     if pred_probs is not None and estimator is not None:
         raise ValueError("Pass estimator or pred_probs, not both.")
     if pred_probs is None and X is None:

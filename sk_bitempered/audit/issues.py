@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._data import check_count
+from .._data import check_count, encode, encode_labels
 from .._storage import State, stamped, upgraded
-from .answers import check_unique
-from .case import Case, Verdict
-from .rows import AuditedRows, Levels
+from . import review
+from .annotators import Annotators, confusion_matrix
+from .review import Estimate
+from .rows import Levels, shared_index
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Of the rows to review, this share are the most suspect. The others are drawn from all
-# rows, so that the answers also show the noise that no judge has seen.
-_SUSPECT_SHARE = 0.3
-_LEAST_INTEREST = 0.05
 _ROWS_SHOWN = 5
+
+
+class ReviewState(TypedDict):
+    """What intervals and further rounds need. The first three predate any review."""
+
+    quality: NDArray
+    alternative: NDArray  # as indices into the classes
+    alternative_probability: NDArray
+    sample_weight: NDArray | None
+    is_unsure: NDArray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,15 +41,17 @@ class LabelIssues:
     Attributes
     ----------
     label_quality : ndarray of shape (n_samples,)
-        The probability that the given label is right.
+        The probability that the given label is right; NaN for a row without one.
     is_issue : ndarray of shape (n_samples,)
-        True where `label_quality` is below 0.5.
+        True where `label_quality` is below 0.5: the label is more likely wrong than right.
     suggested_label : ndarray of shape (n_samples,)
-        For an issue the likeliest other class, and else the given label.
+        For an issue the likeliest other class, and else the given label. With
+        `annotations` it is the consensus, which is the likeliest class of all.
     given_label : ndarray of shape (n_samples,)
-        The labels that were audited.
+        The labels that were audited; None for a row that nobody answered.
     noise_matrix : ndarray of shape (n_classes, n_classes)
         The estimated share of each true class (row) that got each label (column).
+        Like `noise_rate`, it shows only a part of the noise until rows are reviewed.
     noise_rate : float
         The estimated share of labels that are wrong. Without reviews it counts only the
         noise that X reveals, which on labels made by people is a small part.
@@ -53,9 +64,10 @@ class LabelIssues:
         A `sample_weight` for training any model on `given_label`: doubtful rows count
         less, and each class has its estimated true size.
     noise_rate_interval : tuple of float
-        A 95% interval for the share of all wrong labels. Reviews narrow it.
+        A 95% interval for the share of all wrong labels. It rests on the reviewed rows
+        alone, and so runs from 0 to 1 before any review.
     judge_scores : dict
-        Each judge's out-of-fold accuracy on the given labels, and under
+        Each predictor's out-of-fold accuracy on the given labels, and under
         ``"class frequencies"`` that of always naming the commonest class.
     is_reviewed : ndarray of shape (n_samples,)
         True where the truth is known: for reviewed rows, and for trusted ones.
@@ -85,7 +97,9 @@ class LabelIssues:
     noise_rate_interval: tuple[float, float]
     judge_scores: dict[str, float]
     is_reviewed: NDArray
-    _index: Levels = field(default=())
+    _index: Levels
+    _review: ReviewState
+    _annotators: Annotators | None
 
     def to_frame(self) -> pd.DataFrame:
         """List all the rows, the most suspect first. All the lists need pandas.
@@ -102,9 +116,10 @@ class LabelIssues:
     def to_review(self, n: int) -> pd.DataFrame:
         """List the rows that are most worth a person's time.
 
-        They are a mix of the most suspect rows and of a draw that teaches most about
-        the others. The same audit gives the same rows, and never one whose truth is
-        known.
+        One in five is a top suspect. The others are drawn at random, which is what shows
+        the noise that no predictor sees, and what the intervals rest on. The same audit
+        gives the same rows, and never one that has been reviewed or is trusted.
+        :meth:`write_review` is the safer way to send them to someone.
 
         Parameters
         ----------
@@ -117,18 +132,132 @@ class LabelIssues:
             The columns `given_label`, `suggested_label`, `label_quality` and an empty
             `reviewed_label`. Filled in, that column is the argument `reviewed`.
         """
-        rows, suspicion = self._rows(), 1 - self.label_quality
-        check_unique(rows.index)
-        left = np.flatnonzero(~self.is_reviewed)
-        n_suspects = int(np.ceil(_SUSPECT_SHARE * check_count(n, "n", 0)))
-        by_suspicion = left[np.argsort(-suspicion[left], kind="stable")]
-        suspects, others = np.split(by_suspicion, [n_suspects])
-        waits = np.random.default_rng(len(left)).exponential(size=len(suspicion))
-        waits /= np.sqrt(suspicion + _LEAST_INTEREST)
-        drawn = others[np.argsort(waits[others])[: n - n_suspects]]
-        chosen = rows.iloc[np.append(suspects, drawn), :3]
-        chosen = chosen.sort_values("label_quality", kind="stable")
-        return chosen.assign(reviewed_label=None)
+        rows = self._rows()
+        review.check_unique(rows.index)
+        return rows.iloc[self._rows_to_review(n), :3].assign(reviewed_label=None)
+
+    def write_review(
+        self, path: str | PathLike[str], n: int, context: Any = None
+    ) -> None:
+        """Write the rows of :meth:`to_review` to a sheet, for a reviewer to fill in.
+
+        In its column `reviewed_label` go the true class, ``same`` if the given label is
+        right, or ``?`` if it cannot be told. Blank means not reviewed. Working from the
+        top keeps the intervals narrow, should the sheet stay unfinished.
+        :func:`read_review` reads it back.
+
+        Parameters
+        ----------
+        path : str or path
+            A new .csv or .xlsx file. A workbook has a drop-down list of the classes, and
+            needs openpyxl.
+        n : int
+            How many rows, if so many are left.
+        context : frame or sequence of length n_samples, default=None
+            What the reviewer needs to judge by, such as the texts, for all audited rows
+            and in their order.
+
+        Raises
+        ------
+        FileExistsError
+            If the file exists. It is never overwritten.
+        """
+        self._check_order(context=context)
+        rows, n_rows = self._rows_to_review(n), len(self.is_issue)
+        digest = review.digest_of(self._given_indices())
+        columns = {
+            review.KEY: [str(review.Key(row, n_rows, digest)) for row in rows.tolist()],
+            **review.context_columns(context, rows, n_rows),
+            review.GIVEN: self.given_label[rows].tolist(),
+            review.SUGGESTED: self.suggested_label[rows].tolist(),
+            review.ANSWER: [None] * len(rows),
+        }
+        review.write_sheet(Path(path), columns, self.classes.tolist())
+
+    def estimate_accuracy(self, predictions: ArrayLike) -> Estimate:
+        """Estimate a model's accuracy against the true labels, from the reviewed rows.
+
+        Scored against labels that are partly wrong, a model gets credit for repeating
+        their errors, and blame for avoiding them. This corrects for both.
+
+        Parameters
+        ----------
+        predictions : array-like of shape (n_samples,)
+            Any model's class for each audited row. The model must not have been trained
+            on that row: predict out of fold, or audit a test set.
+
+        Returns
+        -------
+        Estimate
+            The named tuple ``(estimate, low, high)``, with a 95% interval. Until rows from
+            :meth:`write_review` or :meth:`to_review` are reviewed, the estimate is the
+            audit's guess, and the interval is as wide as the known rows allow.
+        """
+        self._check_order(predictions=predictions)
+        if np.shape(predictions) != self.is_issue.shape:
+            raise ValueError(
+                f"predictions needs one class for each of the {len(self.is_issue):,} "
+                f"audited rows; got shape {np.shape(predictions)}."
+            )
+        codes, named = encode_labels(predictions, len(self.is_issue))
+        places = {label: i for i, label in enumerate(self.classes.tolist())}
+        if not places.keys() & named.tolist():
+            raise ValueError(
+                f"predictions has labels such as {named.tolist()[0]!r}, and none of the "
+                f"classes {list(places)}."
+            )
+        predicted = np.array([places.get(label, -2) for label in named.tolist()])[codes]
+        is_given, state = predicted == self._given_indices(), self._review
+
+        def chance(quality: NDArray, other: NDArray, of_other: NDArray) -> NDArray:
+            quality, of_other = np.nan_to_num([quality, of_other])
+            rest = (1 - quality - of_other) / max(len(self.classes) - 2, 1)
+            cases = [is_given, predicted == other, predicted >= 0]
+            return np.select(cases, [quality, of_other, rest])
+
+        other = encode(self.alternative_label, self.classes)
+        now = chance(self.label_quality, other, self.alternative_probability)
+        is_right = predicted == encode(self.suggested_label, self.classes)
+        first = state["quality"], state["alternative"], state["alternative_probability"]
+        weight = state["sample_weight"]
+        return review.estimate_share(
+            np.where(self.is_reviewed, is_right, now),
+            self.is_reviewed,
+            np.array([chance(*first), is_given]),
+            np.ones(len(now)) if weight is None else weight,
+        )
+
+    def by_annotator(self) -> pd.DataFrame:
+        """Summarise each annotator, the least accurate first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Under the annotators' names: their number of `answers`, the estimated share of
+            those that is right, `accuracy`, and the ends of its 95% interval, `low` and
+            `high`.
+        """
+        import pandas as pd
+
+        found = dict(self._checked_annotators())
+        names = pd.Index(found["names"], name="annotator").infer_objects()
+        columns = {name: found[name] for name in ("answers", "accuracy", "low", "high")}
+        return pd.DataFrame(columns, names).sort_values("accuracy", kind="stable")
+
+    def annotator_matrix(self, annotator: Any) -> NDArray:
+        """Estimate one annotator's confusion matrix, on the rows that it answered.
+
+        Parameters
+        ----------
+        annotator : str or int
+            The name of its column in `annotations`; for an array, the column's number.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+            The share of each true class (row) that got each label (column).
+        """
+        return confusion_matrix(self._checked_annotators(), annotator)
 
     def by_class(self) -> pd.DataFrame:
         """Summarise each given label, the most doubtful first.
@@ -185,15 +314,44 @@ class LabelIssues:
 
     def __setstate__(self, state: State) -> None:
         """Take the attributes that this or an earlier release stored."""
-        vars(self).update(upgraded(state, issues_from_format_1))
+        vars(self).update(upgraded(state, migrate_issues))
 
     def _summary(self) -> str:
-        low, high = self.noise_rate_interval
-        interval = "" if np.isnan(low) else f" ({low:.1%} to {high:.1%})"
+        n_issues, (low, high) = self.is_issue.sum(), self.noise_rate_interval
+        found = f"{n_issues:,} issue{'s' * int(n_issues != 1)} in {len(self.is_issue):,} rows"
+        has_label = ~np.isnan(self.label_quality)
+        has_sample = len(review.random_sample(self.is_reviewed, has_label)) > 0
+        if has_sample or self.is_reviewed[has_label].all():
+            return (
+                f"{found}; with {self.is_reviewed.sum():,} reviewed, about "
+                f"{self.noise_rate:.1%} of the labels are wrong ({low:.1%} to {high:.1%})"
+            )
         return (
-            f"{self.is_issue.sum():,} issues in {len(self.is_issue):,} rows, "
-            f"noise rate {self.noise_rate:.1%}{interval}"
+            f"{found}. The share of wrong labels is unknown until some rows drawn at "
+            "random are reviewed: call write_review(path, n), have the sheet filled in, "
+            "and pass reviewed=read_review(path)"
         )
+
+    def _rows_to_review(self, n: int) -> NDArray:
+        is_open = ~(self.is_reviewed | self._review["is_unsure"])
+        return review.rows_to_review(
+            self.label_quality, is_open, check_count(n, "n", 0)
+        )
+
+    def _given_indices(self) -> NDArray:
+        has_label = ~np.isnan(self.label_quality)
+        indices = np.full(len(has_label), -1)
+        indices[has_label] = encode(self.given_label[has_label], self.classes)
+        return indices
+
+    def _check_order(self, **argument: Any) -> None:
+        """Refuse a pandas object that has the audited rows in another order."""
+        shared_index(X=self._rows() if self._index else None, **argument)
+
+    def _checked_annotators(self) -> Annotators:
+        if self._annotators is None:
+            raise ValueError("This audit has no annotators: pass it annotations=.")
+        return self._annotators
 
     def _rows(self) -> pd.DataFrame:
         import pandas as pd
@@ -205,46 +363,28 @@ class LabelIssues:
         return frame.set_index(levels) if levels else frame
 
 
-def report(
-    rows: AuditedRows,
-    case: Case,
-    verdict: Verdict,
-    answers: NDArray,
-    weight: NDArray | None,
-) -> LabelIssues:
-    """Put a verdict into the user's classes. `weight` is the user's own."""
-    classes, active, labelled = rows.classes, rows.active, case.labelled
-    matrix = np.eye(len(classes))
-    padded = verdict.counts + 1e-12 * verdict.counts.sum() * np.eye(len(active))
-    matrix[np.ix_(active, active)] = padded / padded.sum(axis=1, keepdims=True)
-    is_issue, other = verdict.quality < 0.5, active.take(verdict.other)
-    scores = {name: judge.accuracy for name, judge in case.panel.judges.items()}
-    return LabelIssues(
-        verdict.quality,
-        is_issue,
-        classes.take(np.where(is_issue, other, rows.y)),
-        classes.take(rows.y),
-        matrix,
-        verdict.rate,
-        classes,
-        classes.take(other),
-        verdict.other_probability,
-        verdict.corrections * (1 if weight is None else weight),
-        verdict.interval,
-        scores | {"class frequencies": labelled.commonest_share},
-        labelled.trusted | (answers >= 0),
-        rows.levels,
-    )
-
-
-def issues_from_format_1(state: State) -> State:
-    """Add what release 0.1.0 did not record; it is NaN where it cannot be told."""
+def migrate_issues(state: State, stored_format: int) -> State:
+    """Add what earlier releases did not record; it is NaN where it cannot be told."""
     quality = state["label_quality"]
-    return state | {
-        "alternative_label": state["suggested_label"],
-        "alternative_probability": np.full(len(quality), np.nan),
-        "training_weight": quality,
-        "noise_rate_interval": (np.nan, np.nan),
-        "judge_scores": {},
-        "is_reviewed": np.zeros(len(quality), bool),
+    unknown, none = np.full(len(quality), np.nan), np.zeros(len(quality), bool)
+    if stored_format < 2:
+        state = (
+            {"_index": ()}
+            | state
+            | {
+                "alternative_label": state["suggested_label"],
+                "alternative_probability": unknown,
+                "training_weight": quality,
+                "noise_rate_interval": (np.nan, np.nan),
+                "judge_scores": {},
+                "is_reviewed": none,
+            }
+        )
+    of_review: ReviewState = {
+        "quality": unknown,
+        "alternative": np.zeros(len(quality), np.uint8),
+        "alternative_probability": unknown,
+        "sample_weight": None,
+        "is_unsure": none,
     }
+    return state | {"_review": of_review, "_annotators": None}

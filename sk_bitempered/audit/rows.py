@@ -1,30 +1,89 @@
-"""Check what users say of the audited rows, and keep their classes and their index."""
+"""The audited rows: checked once, and in the one form that every step works on."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import check_container, check_row_count
-from ..search import Fold
-from .evidence import Labelled, label
+from .._data import (
+    as_repeats,
+    check_container,
+    check_labels,
+    check_row_count,
+    check_sample_weight,
+    class_factors,
+    read_labels,
+)
+from .annotation_table import check_annotations
+from .annotations import Annotations
 
-# More copies than this, with different labels or making up much of the data, are no
-# accident: X has few distinct rows, and each must be seen in training.
-_FEW_COPIES, _LARGE_SHARE = 10, 0.05
+MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of the transition matrix
 
 # The levels of a pandas index, as names with plain arrays.
 Levels = tuple[tuple[Any, NDArray], ...]
 
 
-class AuditedRows(NamedTuple):
-    """The labels as given, and as the audit sees them: in the `active` classes."""
+class GivenLabels(NamedTuple):
+    """The labels in use, as indices into `classes` or -1, and any annotators' answers."""
 
     y: NDArray
     classes: NDArray
-    active: NDArray
-    labelled: Labelled
+    annotations: Annotations | None = None
+    names: NDArray | None = None  # of the annotators
+
+    def among(self, classes: NDArray, positions: NDArray) -> "GivenLabels":
+        """Return the labels among more classes, in which these have `positions`."""
+        annotations = self.annotations
+        if annotations is not None:
+            annotations = annotations._replace(label=positions[annotations.label])
+        y = np.where(self.y < 0, -1, positions[self.y])
+        return GivenLabels(y, classes, annotations, self.names)
+
+
+class Observed(NamedTuple):
+    """What the models of an audit see, in the classes that have weight."""
+
+    vote: NDArray  # the label that predictors are trained on
+    weight: NDArray  # counted as repeats; zero for a row without an answer
+    known: NDArray  # the class of a trusted row, and else -1
+    annotations: Annotations
+    frequencies: NDArray  # of the votes; none is zero
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes."""
+        return len(self.frequencies)
+
+    def take(self, rows: NDArray | slice) -> "Observed":
+        """Return some of the rows."""
+        of_rows = self.vote[rows], self.weight[rows], self.known[rows]
+        return Observed(*of_rows, self.annotations.take(rows), self.frequencies)
+
+
+class AuditedRows(NamedTuple):
+    """The rows as the user gave them, and as they are `observed`."""
+
+    labels: GivenLabels
+    sample_weight: NDArray | None  # the user's
+    active: NDArray  # the classes that have weight
+    given: NDArray  # the label in use among those, and else -1
+    observed: Observed
     index: Any  # a pandas index, or None
+
+    @property
+    def vote(self) -> NDArray:
+        """The labels that predictors are trained on, among all the classes."""
+        is_inactive = (self.given < 0) & (self.labels.y >= 0)
+        return np.where(is_inactive, self.labels.y, self.active[self.observed.vote])
+
+    @property
+    def predictor_weight(self) -> NDArray | None:
+        """The user's weights, and zero for a row that nobody answered."""
+        annotations, weight = self.labels.annotations, self.sample_weight
+        if annotations is None:
+            return weight
+        is_answered = (annotations.counts() > 0) | (self.observed.known >= 0)
+        return is_answered * (1.0 if weight is None else weight)
 
     @property
     def levels(self) -> Levels:
@@ -35,34 +94,89 @@ class AuditedRows(NamedTuple):
         return tuple((level.name, level.to_numpy(copy=True)) for level in levels)
 
 
+def check_given_labels(y: Any, annotations: Any, n_rows: int | None) -> GivenLabels:
+    """Check y and the annotations of so many rows; None takes their own number."""
+    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:
+        raise _table_of_labels()
+    if annotations is not None:
+        return GivenLabels(*check_annotations(annotations, y, n_rows))
+    codes, classes = check_labels(y, n_rows or len(read_labels(y)[0]))
+    if codes.ndim == 2:
+        raise _table_of_labels()
+    return GivenLabels(codes.astype(np.intp), classes)
+
+
+def _table_of_labels() -> ValueError:
+    return ValueError(
+        "An audit needs one label a row, and y is a table. If its columns are the "
+        "answers of annotators, pass it as annotations=, with y=None. If it holds "
+        "probabilities, pass each row's likeliest class; those of a model go in as "
+        "pred_probs. Multi-label and multi-output targets are not supported."
+    )
+
+
 def audited_rows(
-    y: NDArray, classes: NDArray, weight: NDArray | None, trusted: Any, index: Any
+    labels: GivenLabels,
+    sample_weight: Any,
+    trusted: Any,
+    index: Any,
+    class_weight: Any = None,
 ) -> AuditedRows:
-    """Leave out the classes whose rows have no weight; those rows pass as they are."""
-    if y.ndim == 2:
-        raise ValueError(
-            "An audit needs one label a row, and y holds probabilities. Pass each "
-            "row's likeliest class; probabilities from a model go in as pred_probs."
+    """Leave out the classes whose rows have no weight; those rows pass as they are.
+
+    Class weights count only where they are zero.
+    """
+    y, classes, annotations, _ = labels
+    user_weight = check_sample_weight(sample_weight, len(y))
+    is_trusted = _check_trusted(trusted, len(y)) & (y >= 0)
+    weight, vote = np.ones(len(y)) if user_weight is None else user_weight, y
+    if annotations is not None:
+        vote = np.where(is_trusted, y, annotations.majority())
+        weight = weight * (vote >= 0)
+    sizes = np.bincount(vote + 1, minlength=len(classes) + 1)[1:]
+    totals = np.bincount(vote + 1, weight, len(classes) + 1)[1:]
+    is_active = (sizes == 0) | (class_factors(class_weight, classes, totals) > 0)
+    _check_classes(is_active, sizes)
+
+    position = np.append(np.where(is_active, np.cumsum(is_active) - 1, -1), -1)
+    given, vote = position[y], position[vote]
+    weight = as_repeats(weight * (vote >= 0))
+    vote = np.maximum(vote, 0)
+    if annotations is None:
+        annotations = Annotations.from_labels(vote)
+    elif not is_active.all():
+        rows, annotators, named = annotations.answers()
+        kept = is_active[named]
+        shape = len(y), annotations.n_annotators
+        annotations = Annotations.from_answers(
+            rows[kept], annotators[kept], position[named[kept]], shape
         )
-    mask = check_trusted(trusted, len(y))
-    sizes = np.bincount(y, minlength=len(classes))
-    is_active = (sizes == 0) | (np.bincount(y, weight, len(classes)) > 0)
-    if weight is not None and not weight.any():
+    totals = np.bincount(vote, weight, is_active.sum()) + 1
+    known = np.where(is_trusted, given, -1)
+    observed = Observed(vote, weight, known, annotations, totals / totals.sum())
+    active = np.flatnonzero(is_active)
+    return AuditedRows(labels, user_weight, active, given, observed, index)
+
+
+def _check_classes(is_active: NDArray, sizes: NDArray) -> None:
+    if len(sizes) < 2:
+        raise ValueError("y has only one class; at least 2 classes are needed.")
+    if not sizes[is_active].any():
         raise ValueError(
             "sample_weight and class_weight give every row a weight of zero."
         )
-    if is_active.sum() == 1 < len(classes):
+    if is_active.sum() == 1:
         raise ValueError("sample_weight and class_weight leave only one class of y.")
-    inner = np.maximum(np.cumsum(is_active) - 1, 0).take(y)
-    labelled = label(inner, weight, mask | ~is_active.take(y), int(is_active.sum()))
-    return AuditedRows(y, classes, np.flatnonzero(is_active), labelled, index)
+    if is_active.sum() > MOST_CLASSES:
+        raise ValueError(
+            f"y has {is_active.sum():,} classes; an audit takes at most "
+            f"{MOST_CLASSES:,}."
+        )
 
 
-def check_trusted(trusted: Any, n_rows: int) -> NDArray:
-    """Return a boolean mask; None trusts no row."""
+def _check_trusted(trusted: Any, n_rows: int) -> NDArray:
     if trusted is None:
         return np.zeros(n_rows, bool)
-    check_container(trusted, "trusted")
     mask = np.asarray(trusted)
     if mask.dtype != bool:
         raise TypeError(
@@ -74,9 +188,10 @@ def check_trusted(trusted: Any, n_rows: int) -> NDArray:
 
 
 def shared_index(**arguments: Any) -> Any:
-    """Return the first pandas index, and refuse another that is it in another order."""
+    """Return the first pandas index, and refuse another that contradicts it."""
     for name, value in arguments.items():
-        check_container(value, name)
+        if not (name == "annotations" and isinstance(value, np.ma.MaskedArray)):
+            check_container(value, name)
     indexes = {
         n: value.index for n, value in arguments.items() if hasattr(value, "iloc")
     }
@@ -84,39 +199,20 @@ def shared_index(**arguments: Any) -> Any:
         return None
     (first_name, first), *others = indexes.items()
     for name, index in others:
+        if index.equals(first):
+            continue
         is_alike = len(index) == len(first) and index.nlevels == first.nlevels
-        if is_alike and not index.equals(first) and index.isin(first).all():
+        if is_alike and index.isin(first).all():
             raise ValueError(
                 f"The index of {name} is that of {first_name} in another order, and "
                 f"rows are matched by position. Pass {name}.loc[{first_name}.index], "
                 f"or {name}.to_numpy() if its order is right."
             )
+        if name == "annotations":  # a pivot sorts its rows, and drops those unanswered
+            raise ValueError(
+                f"The index of annotations, with {len(index):,} rows, is not that of "
+                f"{first_name}, with {len(first):,}. Pass "
+                f"annotations.reindex({first_name}.index), or "
+                f"annotations.set_axis({first_name}.index) if the rows match in order."
+            )
     return first
-
-
-def fold_units(hashes: NDArray, y: NDArray, weight: NDArray | None) -> NDArray:
-    """Return a number for each row that its copies share, so as to share its fold."""
-    _, first, unit = np.unique(hashes, return_index=True, return_inverse=True)
-    counts = np.ones(len(y)) if weight is None else weight > 0
-    sizes = np.bincount(unit, counts)
-    is_mixed = np.bincount(unit, (y != y[first].take(unit)) * counts) > 0
-    is_common = (sizes > _FEW_COPIES) & (
-        is_mixed | (sizes > _LARGE_SHARE * sizes.sum())
-    )
-    is_apart = (
-        is_common.take(unit)
-        | (counts == 0)
-        | (np.count_nonzero(sizes) < 2 * y.max() + 3)
-    )
-    return np.where(is_apart, len(y) + np.arange(len(y)), unit)
-
-
-def check_partition(folds: list[Fold], n_rows: int) -> None:
-    """Refuse folds that do not give each row one out-of-fold prediction."""
-    held_out = np.concatenate([test for _, test in folds])
-    if (np.bincount(held_out, minlength=n_rows) != 1).any():
-        raise ValueError(
-            "To audit labels, cv must hold out each row exactly once, as KFold does. "
-            "For later rows in time, pass a fitted judge: "
-            "estimator=FrozenEstimator(model)."
-        )

@@ -5,9 +5,9 @@ from typing import Any
 import skl2onnx
 from onnx import ModelProto, TensorProto, helper
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._data import last_step
 from .checks import check_predictions, load
 from .inputs import as_tensors, first_rows, initial_types
 
@@ -58,7 +58,7 @@ def to_onnx(model: Any, X: Any, **options: Any) -> ModelProto:
     >>> labels.tolist()
     [0, 1, 2]
     """
-    last = _last_step(model)
+    last = last_step(model).estimator
     check_is_fitted(last)
     X = first_rows(X)
     tensors = as_tensors(model, X)
@@ -80,10 +80,6 @@ def to_onnx(model: Any, X: Any, **options: Any) -> ModelProto:
     return graph
 
 
-def _last_step(model: Any) -> Any:
-    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
-
-
 def _calibration_options(model: CalibratedClassifierCV) -> dict:
     """Ask for the scores, which skl2onnx fails to do inside a pipeline."""
     # Its isotonic graph is right on most rows, so a check on a few rows could pass.
@@ -92,7 +88,9 @@ def _calibration_options(model: CalibratedClassifierCV) -> dict:
             f"skl2onnx cannot reproduce calibration with method={model.method!r}. "
             "Use method='sigmoid'."
         )
-    steps = [_last_step(fold.estimator) for fold in model.calibrated_classifiers_]
+    steps = [
+        last_step(fold.estimator).estimator for fold in model.calibrated_classifiers_
+    ]
     return {
         id(s): {"raw_scores": True} for s in steps if hasattr(s, "decision_function")
     }

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
+
+from .._data import last_step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,14 +25,9 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
-def last_step(estimator: Any) -> Any:
-    """Return the estimator itself, or the one that ends a pipeline."""
-    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
 def fitted_attribute(estimator: Any, name: str) -> Any:
     """Return an attribute of a fitted estimator, or say why there is none."""
-    estimator = last_step(estimator)
+    estimator = last_step(estimator).estimator
     check_is_fitted(estimator)
     if not hasattr(estimator, name):
         raise TypeError(f"This picture needs {name}, which {estimator!r} has not.")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._data import last_step
 from ..loss import bi_tempered_loss, tempered_sigmoid
-from ._common import axes_or_new, fitted_attribute, last_step
+from ._common import axes_or_new, fitted_attribute
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,7 +76,7 @@ class MarginDisplay:
         MarginDisplay
             The display, drawn.
         """
-        pair = fitted_attribute(estimator, "t1_"), last_step(estimator).t2_
+        pair = fitted_attribute(estimator, "t1_"), last_step(estimator).estimator.t2_
         return cls(list(dict.fromkeys([(1, 1), pair]))).plot(ax, kind=kind)
 
     def plot(self, ax: Axes | None = None, *, kind: Kind = "loss") -> Self:

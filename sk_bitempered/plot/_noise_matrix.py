@@ -52,7 +52,12 @@ class NoiseMatrixDisplay:
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, ax: Axes | None = None, cmap: str = "Purples"
+        cls,
+        estimator: Any,
+        *,
+        annotator: Any = None,
+        ax: Axes | None = None,
+        cmap: str = "Purples",
     ) -> Self:
         """Draw the noise that a fitted classifier estimated.
 
@@ -60,6 +65,9 @@ class NoiseMatrixDisplay:
         ----------
         estimator : estimator
             A fitted `NoiseCorrectedClassifier`, or a pipeline that ends in one.
+        annotator : str or int, default=None
+            The name of one annotator, to draw its confusion matrix. None draws that of
+            the audited labels.
         ax, cmap
             As for :meth:`plot`.
 
@@ -69,11 +77,16 @@ class NoiseMatrixDisplay:
             The display, drawn.
         """
         issues = fitted_attribute(estimator, "label_issues_")
-        return cls.from_issues(issues, ax=ax, cmap=cmap)
+        return cls.from_issues(issues, annotator=annotator, ax=ax, cmap=cmap)
 
     @classmethod
     def from_issues(
-        cls, issues: LabelIssues, *, ax: Axes | None = None, cmap: str = "Purples"
+        cls,
+        issues: LabelIssues,
+        *,
+        annotator: Any = None,
+        ax: Axes | None = None,
+        cmap: str = "Purples",
     ) -> Self:
         """Draw the noise that an audit estimated.
 
@@ -81,6 +94,9 @@ class NoiseMatrixDisplay:
         ----------
         issues : LabelIssues
             The result of `find_label_issues`.
+        annotator : str or int, default=None
+            The name of one annotator, to draw its confusion matrix. None draws that of
+            the audited labels.
         ax, cmap
             As for :meth:`plot`.
 
@@ -89,7 +105,10 @@ class NoiseMatrixDisplay:
         NoiseMatrixDisplay
             The display, drawn.
         """
-        display = cls(issues.noise_matrix, display_labels=issues.classes)
+        matrix = issues.noise_matrix
+        if annotator is not None:
+            matrix = issues.annotator_matrix(annotator)
+        display = cls(matrix, display_labels=issues.classes)
         return display.plot(ax, cmap=cmap)
 
     def plot(self, ax: Axes | None = None, *, cmap: str = "Purples") -> Self:

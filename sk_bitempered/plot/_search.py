@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ._common import axes_or_new, fitted_attribute, heat_map, last_step
+from .._data import last_step
+from ._common import axes_or_new, fitted_attribute, heat_map
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +79,7 @@ class SearchDisplay:
             The display, drawn.
         """
         results = fitted_attribute(estimator, "cv_results_")
-        search = last_step(estimator)
+        search = last_step(estimator).estimator
         scoring = search.scoring or "accuracy"
         return cls(
             results,

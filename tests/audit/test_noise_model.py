@@ -3,12 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
-
-from sk_bitempered import find_label_issues
 from sk_bitempered.audit.evidence import Evidence, label, weigh_up
 from sk_bitempered.audit.noise import NoiseCost, NoiseModel
 from sk_bitempered.audit.reviews import Lesson, make_features
 from sk_bitempered.audit.suspicion import with_every_judge
+
+from sk_bitempered import find_label_issues
 
 
 @pytest.mark.parametrize("matrix", [None, 0.7 * np.eye(3) + 0.1])

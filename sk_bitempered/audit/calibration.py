@@ -1,0 +1,124 @@
+"""Turn the noise model's posterior into probabilities that hold on real labels.
+
+People and rules err most on the rows that are hard for the predictors too, and no fit
+to the labels can tell that from overlap. So a small logistic model, fitted to data
+whose true labels are known, gives the probability that a row's leading answer is right.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from .._data import map_row_blocks
+from .logits import odds_and_rest
+from .noise_model import NoiseModel
+from .predictors import Predictions, spread
+from .rows import Observed
+
+
+class Coefficients(NamedTuple):
+    """The numbers of `log_odds`."""
+
+    intercept: float
+    posterior: float
+    ensemble: float
+    clear_posterior: float
+    clear_ensemble: float
+    clarity_power: float
+    half_size: float
+
+
+# Made by: python examples/benchmarks/calibration.py --data FOLDER
+COEFFICIENTS = Coefficients(1.22, 0.13, 0.61, 0.26, -0.2, 4.0, 21.0)
+_LARGEST_LOG_ODDS = 12  # no count of rows supports more
+
+
+class CalibrationInputs(NamedTuple):
+    """What the calibration goes by, for each row's leading answer."""
+
+    posterior: NDArray  # its log-odds under the noise model
+    ensemble: NDArray  # its log-odds by all predictors alike, and no class frequencies
+    clarity: NDArray  # of all rows: the mean doubt about the labels that are doubted
+    size: NDArray  # the answers behind its class
+
+
+def log_odds(inputs: CalibrationInputs, c: Coefficients) -> NDArray:
+    """Return the log-odds that the leading answer is right."""
+    posterior, ensemble, clarity, size = inputs
+    clarity = clarity**c.clarity_power
+    evidence = (c.posterior + c.clear_posterior * clarity) * posterior
+    evidence += (c.ensemble + c.clear_ensemble * clarity) * np.arcsinh(ensemble)
+    return c.intercept + evidence / (1 + c.half_size / size)
+
+
+class Belief(NamedTuple):
+    """Each row's leading answer, the inputs for it, and the shares of other classes."""
+
+    leading: NDArray
+    inputs: CalibrationInputs
+    rest: NDArray  # (classes, rows)
+
+    def _posterior(self, doubt: NDArray) -> NDArray:
+        """Return P(true class) as (classes, rows), with so much doubt of the leader."""
+        posterior = self.rest * doubt.astype(self.rest.dtype)
+        posterior[self.leading, np.arange(len(doubt))] = 1 - doubt
+        return posterior
+
+    def calibrated(self) -> NDArray:
+        """Return the calibrated posterior."""
+        return self._posterior(expit(-log_odds(self.inputs, COEFFICIENTS)))
+
+    def revealed(self) -> NDArray:
+        """Return the noise model's posterior, less its doubts about small classes.
+
+        The predictors hardly know such a class, and their errors would pass for noise.
+        """
+        support = 1 / (1 + (COEFFICIENTS.half_size / self.inputs.size) ** 2)
+        return self._posterior(support * expit(-self.inputs.posterior))
+
+
+def form_belief(
+    predictions: Predictions,
+    observed: Observed,
+    model: NoiseModel,
+    independence: NDArray,
+) -> Belief:
+    """Apply the noise model to all rows.
+
+    The leading answer is the one that makes the row's answers likeliest, and so with one
+    label a row it is that label. A row without answers has the predictors' class.
+    """
+    scores, weight, k = predictions.scores, observed.weight, observed.n_classes
+    rest = np.empty(scores.shape[1:], scores.dtype)
+    leading = np.empty(len(weight), np.intp)
+    of_posterior, of_ensemble, n_answers = np.empty((3, len(weight)))
+    # The predictors' mean gets the spread that the fitted ensemble has.
+    sharpness = spread(model.weighted_sum(scores), weight)
+    sharpness /= spread(scores.mean(axis=0, out=rest), weight) + 1e-9
+
+    def fill(part: slice) -> None:
+        annotations, ensemble = (
+            observed.annotations.take(part),
+            sharpness * rest[:, part],
+        )
+        likelihood = model.log_likelihood(annotations, scores.dtype)
+        joint = model.prior_logits(scores[:, :, part]) + likelihood
+        votes = annotations.votes(k, independence)
+        n_answers[part] = votes.sum(axis=0)
+        backing = np.where(votes > 0, likelihood, -np.inf)
+        leading[part] = np.where(n_answers[part] > 0, backing, joint).argmax(axis=0)
+        of_ensemble[part], by_ensemble = odds_and_rest(ensemble, leading[part])
+        of_posterior[part], by_posterior = odds_and_rest(joint, leading[part])
+        rest[:, part] = (by_ensemble + by_posterior) / 2
+
+    map_row_blocks(fill, len(weight), k)
+    np.clip(of_posterior, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=of_posterior)
+    doubt = expit(-of_posterior)
+    clarity = np.full(len(doubt), weight @ doubt**2 / (weight @ doubt + 1))
+    sizes = np.maximum(np.bincount(leading, weight * n_answers, k), 1)
+    if not predictions.are_of_these_rows:
+        sizes[:] = np.inf
+    inputs = CalibrationInputs(of_posterior, of_ensemble, clarity, sizes[leading])
+    return Belief(leading, inputs, rest)

@@ -1,0 +1,66 @@
+"""From predictions and reviews to all that an audit finds, in the active classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import borrowed_cores, row_blocks
+from . import calibration
+from .logits import one_hot
+from .posterior import unreviewed_posteriors
+from .predictors import Predictions
+from .review import Reviews, check_plausible, reviewed_posterior
+from .rows import AuditedRows
+
+
+class Findings(NamedTuple):
+    """The tables are (classes, rows)."""
+
+    posterior: NDArray  # calibrated, and with what the reviews teach
+    unreviewed: NDArray  # the same before any review
+    counted: NDArray  # what rates and sizes are counted from
+    confidence: NDArray  # how far to train on each class of each row
+    known: NDArray  # the true class of a trusted or reviewed row, and else -1
+    weight: NDArray  # as repeats; zero for a row without an answer
+
+    def class_factors(self, totals: NDArray) -> NDArray:
+        """Return the factors that bring classes back to their estimated sizes.
+
+        `totals` is the training weight of each class, on the rows that are not known.
+        """
+        return (self.counted @ (self.weight * (self.known < 0)) + 1) / (totals + 1)
+
+
+def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findings:
+    """Fit the noise model, calibrate it, and learn from the reviews."""
+    observed, answers = rows.observed, reviews.answers
+    with borrowed_cores():
+        unreviewed, counted = unreviewed_posteriors(predictions, observed)
+        _put_known(observed.known, unreviewed, counted)
+        # A wrong label costs a model more than a right one gains it, so training doubts
+        # more than the flags do. Unreviewed, it keeps to classes that someone has named:
+        # the predictors' own would only teach the model to imitate them.
+        confidence = counted * unreviewed
+        confidence *= unreviewed
+        for part in row_blocks(len(answers), observed.n_classes):
+            votes = observed.annotations.take(part).votes(observed.n_classes)
+            confidence[:, part] *= votes > 0
+
+        posterior = unreviewed
+        if n_reviews := np.count_nonzero(answers >= 0):
+            check_plausible(reviews, unreviewed, rows.given)
+            posterior = reviewed_posterior(unreviewed, predictions, observed, answers)
+            # Like a few rows of a class, a few reviews count for little.
+            share = n_reviews / (n_reviews + calibration.COEFFICIENTS.half_size)
+            counted += share * (posterior - counted)
+            confidence += share * (posterior**2 - confidence)
+    known = np.where(answers >= 0, answers, observed.known)
+    _put_known(known, posterior, counted, confidence)
+    return Findings(posterior, unreviewed, counted, confidence, known, observed.weight)
+
+
+def _put_known(known: NDArray, *tables: NDArray) -> None:
+    rows = np.flatnonzero(known >= 0)
+    for table in tables:
+        table[:, rows] = one_hot(known[rows], len(table))

@@ -1,0 +1,46 @@
+"""The audit's own predictors: the search's winner, class means and neighbours."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..._data import LocalSet, borrowed_cores
+from ...search import Outcome, TemperatureSearch, is_count, plan_search, run_search
+from ..rows import AuditedRows
+from .folds import check_partition, deal_folds
+from .geometric import class_means, neighbours
+from .scores import Predictions, empty_scores, fill_scores, gather
+from .standardised import Standardised
+
+
+def search_and_predict(
+    search: TemperatureSearch,
+    X: Any,
+    data: LocalSet,
+    rows: AuditedRows,
+    params: dict[str, Any],
+) -> tuple[Outcome, Predictions]:
+    """Search by an estimator's parameters. `X` is `data.X` as the user gave it."""
+    plan, observed = plan_search(search, X, data, params), rows.observed
+    vote, weight = observed.vote, observed.weight
+    with borrowed_cores():
+        standardised = Standardised(data.X, weight)
+        if is_count(search.cv):
+            folds = deal_folds(
+                search.cv, standardised, vote, weight, params.get("groups")
+            )
+            plan = plan._replace(folds=folds)
+    check_partition(plan.folds, len(vote))
+    outcome = run_search(*plan)
+    with borrowed_cores():
+        scores = empty_scores(3, observed)
+        fill_scores(scores[0], outcome.out_of_fold().T[rows.active], observed)
+        entries = weight, vote, np.arange(len(vote) + 1)
+        memberships = sparse.csc_array(entries, scores.shape[1:])
+        scores[1] = class_means(standardised, memberships, plan.folds)
+        scores[2] = neighbours(
+            standardised, vote, weight, observed.frequencies, plan.folds
+        )
+        predictions = gather(["search", "class means", "neighbours"], scores, observed)
+    return outcome, predictions._replace(X=standardised)

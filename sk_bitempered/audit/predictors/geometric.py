@@ -1,0 +1,87 @@
+"""Out-of-fold predictors that go by distances. Their scores are (classes, rows).
+
+A model that is fitted to predict the labels learns their systematic errors too. Class
+means are too rigid for that, and neighbours see what no line separates.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+
+from ..._data import dense, row_blocks
+from ...search import Fold
+from .standardised import Standardised
+
+_NEIGHBOURS = 30
+_MOST_REFERENCES = 4_000  # rows to seek neighbours among, which keeps the time linear
+
+
+def class_means(
+    X: Standardised, memberships: sparse.csc_array, folds: list[Fold]
+) -> NDArray:
+    """Score by the distance to each class's mean; `memberships` is (classes, rows)."""
+    k = memberships.shape[0]
+    masks = [
+        np.bincount(train, minlength=X.n_rows).astype(X.dtype) for train, _ in folds
+    ]
+    sums = np.zeros((len(folds), k, X.n_columns))
+    for part in X.blocks(k):
+        block, of_block = X.rows(part), memberships[:, part].astype(X.dtype)
+        for of_fold, mask in zip(sums, masks, strict=True):
+            of_fold += dense((of_block * mask[part]) @ block)
+
+    scores = np.empty((k, X.n_rows), X.dtype)
+    for of_fold, mask, (_, test) in zip(sums, masks, folds, strict=True):
+        totals = (memberships @ mask.astype(float))[:, None]
+        centre = of_fold.sum(axis=0) / (totals.sum() or 1)
+        # One more row at the centre gives a mean to a class that the fold lacks.
+        offsets = (of_fold - totals * centre) / (totals + 1)
+        biases = offsets @ centre + np.vecdot(offsets, offsets) / 2
+        columns = np.ascontiguousarray(offsets.T, X.dtype)
+        for part in row_blocks(len(test), k, X.entries_per_row):
+            scores[:, test[part]] = (X.rows(test[part]) @ columns - biases).T
+    return scores
+
+
+def neighbours(
+    X: Standardised,
+    y: NDArray,
+    weight: NDArray,
+    frequencies: NDArray,
+    folds: list[Fold],
+) -> NDArray:
+    """Score by the votes of the rows that are nearest in angle, the r-th with 1 / r.
+
+    Identical rows vote as one, so that whole weights equal repeats.
+    """
+    points = X.components
+    # A constant column keeps what a row's length says, which few columns need.
+    typical = np.sqrt(np.square(points[X.distinct]).sum(axis=1).mean() / X.n_dimensions)
+    points = np.column_stack([points, np.full(len(points), typical or 1, X.dtype)])
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    k = len(frequencies)
+    votes = np.zeros((k, len(y)), X.dtype)
+    for train, test in folds:
+        train = train[weight[train] > 0]
+        if not (len(train) and len(test)):
+            continue
+        _, first, voter = np.unique(
+            X.hashes[train], return_index=True, return_inverse=True
+        )
+        shares = weight[train] / np.bincount(voter, weight[train]).take(voter)
+        ballots = sparse.csr_array((shares, (voter, y[train])), (len(first), k))
+        references = train[first[:_MOST_REFERENCES]]
+        n_near = min(_NEIGHBOURS, -(-len(references) // (2 * k)))
+        index = NearestNeighbors(n_neighbors=n_near, algorithm="brute")
+        index.fit(points[references])
+        by_rank = 1 / np.arange(1, n_near + 1)
+        for part in row_blocks(len(test), 1, max(n_near, k)):
+            near = index.kneighbors(points[test[part]], return_distance=False)
+            entries = np.tile(by_rank / by_rank.sum(), len(near)), near.ravel()
+            starts = np.arange(len(near) + 1) * n_near
+            tally = sparse.csr_array((*entries, starts), (len(near), len(first)))
+            votes[:, test[part]] = (tally @ ballots).toarray().T
+    # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm finite.
+    votes /= frequencies[:, None]
+    return np.log(np.add(votes, 0.5, out=votes), out=votes)

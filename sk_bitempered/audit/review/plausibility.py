@@ -1,0 +1,54 @@
+"""Refuse answers that are on the wrong rows, or that leave out what was right."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .answers import USE_THE_SHEET, Reviews
+from .sheet_writer import SAME
+
+_FEWEST_ANSWERS = 10  # where half of the labels are wrong, 1 review in 1,000 starts so
+_LIKELY, _SIGNIFICANT = 1.96, 3.09  # normal quantiles, of 0.975 and 0.999
+
+
+def check_plausible(reviews: Reviews, posterior: NDArray, given: NDArray) -> None:
+    """Hold the answers against the posterior from before any review.
+
+    Anything can be true of the suspects, so the tests rest on the other rows.
+    """
+    quality = np.where(given < 0, np.nan, posterior[given, np.arange(len(given))])
+    is_answered = (reviews.answers >= 0) & (given >= 0)
+    if not is_answered.any():
+        return
+    is_sound = is_answered & (quality >= max(np.nanquantile(quality, 0.25), 0.5))
+    rows = np.flatnonzero(is_sound)
+    if not reviews.is_keyed and _is_chance(posterior[:, rows], reviews.answers[rows]):
+        raise ValueError(
+            "The answers in reviewed agree with the labels and the predictors no better "
+            "than chance, so they are probably on the wrong rows. Was a file read "
+            "without index_col=0, or has a pipeline step dropped the index of X? Then "
+            f"pass y as a Series with that index. {USE_THE_SHEET}"
+        )
+    n_answers = is_answered.sum()
+    if n_answers < _FEWEST_ANSWERS or (reviews.answers == given)[is_answered].any():
+        return
+    n_skipped = (reviews.is_blank & (quality < quality[is_answered].max())).sum()
+    if 2 * n_skipped >= n_answers or (not reviews.is_keyed and len(rows) > 2):
+        raise ValueError(
+            f"All {n_answers} answers in reviewed are corrections, and rows between them "
+            "have none. A blank means not reviewed, so this would teach that every "
+            f"label is wrong. Where the given label is right, answer {SAME!r}."
+        )
+
+
+def _is_chance(posterior: NDArray, answers: NDArray) -> bool:
+    """Tell agreement that a shuffle would give, and far below half of the expected."""
+    if len(answers) < 2:
+        return False
+    centred = posterior - posterior.mean(axis=1, keepdims=True)
+    agreement = centred[answers, np.arange(len(answers))].sum()
+    shares = np.bincount(answers, minlength=len(posterior)) / len(answers)
+    deviation = np.sqrt((shares @ (centred - shares @ centred) ** 2).sum())
+    shortfall = np.square(centred).sum() / 2 - agreement
+    return bool(
+        agreement < _LIKELY * deviation and shortfall > _SIGNIFICANT * deviation
+    )
