@@ -16,7 +16,7 @@ from sk_bitempered.loss import tempered_sigmoid, tempered_softmax
 
 
 def assert_within_the_bound(model, converged, X):
-    """The default `tol` leaves 99% of the rows their probabilities to 0.005."""
+    """Check that 99% of the rows have their probabilities to 0.005."""
     errors = np.abs(model.predict_proba(X) - converged.predict_proba(X)).max(axis=1)
     assert np.quantile(errors, 0.99) < 0.005
 

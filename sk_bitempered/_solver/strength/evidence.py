@@ -66,6 +66,7 @@ def choose_penalty(
         curvature, dispersion = _curvature_and_dispersion(
             objective, start, problem.priors
         )
+        curvature *= _narrowing(descent, variances)
         determined = dispersion * _determined(objective, coef, curvature, eigenvalues)
         size = r * np.abs(coef).sum() + (1 - r) * np.square(coef).sum()
         step = steps.next(log((size + C_0) / (determined + 1) / C))
@@ -113,6 +114,16 @@ class _Steps:
             (step, gap),
         )
         return step
+
+
+def _narrowing(descent: Descent, variances: NDArray) -> NDArray:
+    """Return, for each score, the share of X's variance among the rows that curve it.
+
+    Those lie near its class, so with many classes they vary less than all rows do.
+    """
+    measured = descent.curvature
+    assert measured is not None
+    return measured.spreads.sum(axis=1) / measured.mass / variances.sum()
 
 
 def _determined(
