@@ -42,6 +42,16 @@ class DaskRows:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
         return sum_on_workers(self._map(_sum_block, function, conversion))
 
+    def summarise(
+        self,
+        function: Callable[[Block], Sums],
+        conversion: Conversion,
+        finish: Callable[[list[Sums]], Result],
+    ) -> Result:
+        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
+        parts = self._map(_sum_block, function, conversion)
+        return delayed(finish, pure=False)(parts).compute()
+
     def sample(self, shares: NDArray) -> "DaskRows":
         """Return the rows of `Selection.sample`: the same, however X is cut."""
         lengths = dask.compute(*map(delayed(_length), self._selections[:-1]))

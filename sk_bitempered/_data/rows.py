@@ -122,6 +122,14 @@ class Rows(Protocol):
     ) -> Sums:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
 
+    def summarise(
+        self,
+        function: Callable[[Block], Sums],
+        conversion: Conversion,
+        finish: Callable[[list[Sums]], Result],
+    ) -> Result:
+        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
+
     def sample(self, shares: NDArray) -> "Rows":
         """Return the rows of `Selection.sample`."""
 
@@ -177,6 +185,15 @@ class LocalRows:
             lambda part: function(self._block(part, conversion)), self._parts, add
         )
         return tuple(totals)
+
+    def summarise(
+        self,
+        function: Callable[[Block], Sums],
+        conversion: Conversion,
+        finish: Callable[[list[Sums]], Result],
+    ) -> Result:
+        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
+        return finish([self.sum(function, conversion)])
 
     def sample(self, shares: NDArray) -> "LocalRows":
         """Return the rows of `Selection.sample`."""

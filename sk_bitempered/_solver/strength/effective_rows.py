@@ -4,7 +4,8 @@ Neither a weight nor a copy of a row is a fresh observation, except in a table o
 counts. Whole weights equal repeats, so that is told from the data alone.
 """
 
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -40,17 +41,25 @@ def effective_rows(problem: Problem) -> float:
 
 
 def _distinct_rows(problem: Problem, sample_weights: NDArray) -> tuple[NDArray, bool]:
-    """Return each class's number of distinct rows, and whether the weights are counts.
+    """Return each class's number of distinct rows, and whether weights are counts."""
+    statistics = problem.statistics
+    direction = np.random.default_rng(0).normal(size=len(statistics.variances))
+    direction /= np.sqrt(np.where(statistics.variances > 0, statistics.variances, 1))
+    is_float32 = problem.precision.is_float32 and np.abs(direction).max() < 1e10
+    return problem.rows.summarise(
+        partial(_weight_by_hash, len(sample_weights), direction),
+        Conversion(np.float32 if is_float32 else np.float64, statistics.shift),
+        partial(_count_distinct, sample_weights),
+    )
+
+
+def _count_distinct(sample_weights: NDArray, parts: list[Sums]) -> tuple[NDArray, bool]:
+    """Read `_distinct_rows` off the parts of the table of `_weight_by_hash`.
 
     Fresh observations of one row differ in their labels, and copies do not. So weights
     are counts if most of the average class lies on rows with a second label.
     """
-    k, statistics = len(sample_weights), problem.statistics
-    direction = np.random.default_rng(0).normal(size=len(statistics.variances))
-    direction /= np.sqrt(np.where(statistics.variances > 0, statistics.variances, 1))
-    arithmetic = problem.precision.is_float32 and np.abs(direction).max() < 1e10
-    conversion = Conversion(np.float32 if arithmetic else np.float64, statistics.shift)
-    (table,) = problem.rows.sum(partial(_weight_by_hash, k, direction), conversion)
+    table, k = reduce(add, (part[0] for part in parts if part)), len(sample_weights)
     label = np.repeat(np.arange(k), np.diff(table.indptr))
     row = np.unique(table.indices, return_inverse=True)[1]
     shares = table.data / np.bincount(label, table.data, k).take(label)
