@@ -1,4 +1,9 @@
-"""From checked data to the optimum of the objective, and to a model that predicts."""
+"""From checked data to the optimum of the objective, and to a model that predicts.
+
+The numbers that change a fit's answer are in `strength/`, which chooses C, in
+`outliers.py` and `stages.py`, which choose among local minima, and in `settings.py`.
+Those in the other files change its time, and its result only within `tol`.
+"""
 
 from .column_view import ColumnView
 from .model import LinearModel

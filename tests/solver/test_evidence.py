@@ -137,10 +137,11 @@ def test_raw_units_on_few_noisy_rows():
     assert np.mean(scores) > 0.89
 
 
-def test_rows_that_can_only_just_be_memorised_are_not():
+@pytest.mark.parametrize("n_rows", [150, 300])
+def test_rows_that_can_only_just_be_memorised_are_not(n_rows):
     X, y = gaussians(3300, [1] * 4, 4, n_features=220)
     X[:, 100:] *= 1e-4
-    model = BiTemperedClassifier().fit(X[:150], spoil(y[:150], 0.2))
+    model = BiTemperedClassifier().fit(X[:n_rows], spoil(y[:n_rows], 0.2))
     assert model.C_ < 0.1
 
 

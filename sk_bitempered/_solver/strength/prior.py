@@ -11,6 +11,7 @@ from ..problem import Problem
 
 _USUAL = 1.5  # C times the summed variance of the columns, on embeddings and text
 _FAR_NARROWER = 100  # in variance: at the usual C such a column has next to no effect
+_AKAIKE = 2  # the χ² that a parameter must gain to improve a prediction
 _STEP = 3.0  # between the factors that are tried; accuracy seldom differs within it
 
 
@@ -28,11 +29,19 @@ def make_prior(
 
     It is one coefficient, of the size that gives the scores a variance of 1: with all
     columns under a ridge, and alone under a lasso. In raw units a few wide columns can
-    set the scale. The prior then follows the narrow ones, where they have evidence.
+    set the scale, so the prior follows X's median direction, or narrow columns that
+    have evidence.
     """
     variances, priors = problem.statistics.variances, problem.priors
-    d, anisotropy = len(variances), _mean_over_median(eigenvalues)
-    factor = _for_narrow_columns(problem, n_rows, _USUAL / variances.sum())
+    d, usual = len(variances), _USUAL / variances.sum()
+    is_narrow = (variances < variances.mean() / _FAR_NARROWER) & (variances > 1e-290)
+    factor, anisotropy = 1.0, _mean_over_median(eigenvalues)
+    if is_narrow.any():
+        chi2 = _score_tests(problem, n_rows, is_narrow)
+        factor = _most_evident_factor(problem, usual * n_rows, is_narrow, chi2)
+        if chi2.mean() < _AKAIKE:  # they say nothing of y, so they set no scale
+            anisotropy = 1.0
+    # With fewer rows than columns, the narrow directions are an artefact of the sample.
     variance = variances.mean() / max(factor, anisotropy if n_rows > d else 1)
     first_variance = variances.mean() / max(factor, anisotropy / _FAR_NARROWER)
     # Intercepts are not shrunk, so on few rows their sampling noise would drown the
@@ -53,25 +62,28 @@ def _mean_over_median(eigenvalues: NDArray) -> float:
     return float(real.mean() / real[len(real) // 2])
 
 
-def _for_narrow_columns(problem: Problem, n_rows: float, usual: float) -> float:
-    """Return the factor on C with the most evidence, by the columns' score tests."""
-    variances = problem.statistics.variances
-    is_narrow = (variances < variances.mean() / _FAR_NARROWER) & (variances > 1e-290)
-    if not is_narrow.any():
-        return 1.0
+def _score_tests(problem: Problem, n_rows: float, columns: NDArray) -> NDArray:
+    """Return the χ² of each score along each of some columns, on one degree each."""
     objective = problem.objective(Loss(1, 1), Ridge(0), problem.fewest_rows, False)
     slopes = objective.evaluate(problem.frequencies()).steepest[:, 0]
     means = problem.statistics.moments.means(problem.fit_intercept)
-    slopes = (slopes[:, :-1] - slopes[:, -1:] * means)[:, is_narrow]
+    slopes = (slopes[:, :-1] - slopes[:, -1:] * means)[:, columns]
     mass = (problem.priors * (1 - problem.priors))[: len(slopes), None]
-    chi2 = (slopes**2 / mass).sum(axis=0) / variances[is_narrow]
-    chi2 *= n_rows * objective.rows.shape.n_rows / problem.rows.shape.n_rows
-    usual_ratios = variances * (usual * n_rows * mass.mean())
+    n_rows *= objective.rows.shape.n_rows / problem.rows.shape.n_rows
+    return n_rows * slopes**2 / mass / problem.statistics.variances[columns]
+
+
+def _most_evident_factor(
+    problem: Problem, C_times_rows: float, is_narrow: NDArray, chi2: NDArray
+) -> float:
+    """Return the factor on C with the most evidence, were the columns independent."""
+    variances, priors = problem.statistics.variances, problem.priors
+    usual_ratios = variances * (C_times_rows * np.mean(priors * (1 - priors)))
 
     def evidence(factor: float) -> float:
         ratios = factor * usual_ratios  # of the loss's curvature to the penalty's
-        gain = (ratios / (1 + ratios))[is_narrow] @ chi2
-        return gain - len(slopes) * np.log1p(ratios).sum()
+        gain = (ratios / (1 + ratios))[is_narrow] @ chi2.sum(axis=0)
+        return gain - len(chi2) * np.log1p(ratios).sum()
 
     decades = np.log10(variances.mean()) - np.log10(variances[is_narrow].min())
     n_steps = (min(decades, 100) + 2) / np.log10(_STEP)
