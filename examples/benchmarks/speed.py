@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 from reporting import Cache, geometric_mean, machine, option_parser, write_table
 from speed_growth import growth
 
+BOUND = 0.005  # on the probabilities of 99% of the rows
+MOST_TUNED_LABELS = 300_000  # rows times classes; beyond, the peer tunes for minutes
 PARTS = {
     "tables": "Fit: standardised tables",
     "raw": "Fit: raw columns",
@@ -39,6 +41,9 @@ PARTS = {
     "jax loss": "The loss alone, against the authors'",
     "predict": "predict",
     "predict_proba": "predict_proba",
+    "predict, one row": "predict, one row",
+    "predict_proba, one row": "predict_proba, one row",
+    "import": "import sk_bitempered",
 }
 
 
@@ -52,7 +57,11 @@ def groups(sets: list[DataSet], quick: bool, cache: Cache) -> dict[str, Iterator
     short = (DataSet(p.name, *spoil(p.X, p.y, "uniform20", seed=0)) for p in parts)
     wide = chain(cases.generated(quick), [cases.hashed(text[-1])])
     others = chain(cases.whole(small[1::2], "table", noisy), text[1:4:2])
-    real = [data for data in embeddings if not data.name.endswith(cases.BOTH)]
+    real = [
+        cases.at_most(data, MOST_TUNED_LABELS // (data.y.max() + 1))
+        for data in embeddings
+        if not data.name.endswith(cases.BOTH)
+    ]
     return {
         "tables": races.fits("tables", cases.whole(tables, "table", cases.BOTH), cache),
         "raw": races.fits("raw", tables, cache),
@@ -68,6 +77,7 @@ def groups(sets: list[DataSet], quick: bool, cache: Cache) -> dict[str, Iterator
             races.searches("embeddings", real, cache),
         ),
         "predictions": races.predictions(size),
+        "import": races.imports(),
         "jax": chain(
             races.against_authors_fit(cases.whole(tables, "table", noisy)),
             races.against_authors_loss(size),
@@ -96,6 +106,29 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("What is timed")
 
 
+def distances(results: pd.DataFrame) -> pd.DataFrame:
+    """Return each side's worst distance from its optimum, and its errors over BOUND."""
+    rows = {}
+    for part, found in results.dropna(subset="error").groupby("part", sort=False):
+        rows[PARTS[part]] = {
+            f"{side}: {title}": value
+            for side, prefix in {"Ours": "", "Peer": "peer_"}.items()
+            for title, value in {
+                "objective": found[f"{prefix}excess"].max(),
+                "probabilities": found[f"{prefix}error"].max(),
+                f"cases over {BOUND}": str((found[f"{prefix}error"] > BOUND).sum()),
+            }.items()
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("At worst")
+
+
+def earlier_races(path: Path) -> pd.DataFrame:
+    """Return the races of an earlier run, which a run of some groups adds to."""
+    columns = list(races.Race._fields)
+    found = pd.read_csv(path) if path.exists() else pd.DataFrame()
+    return found if list(found) == columns else pd.DataFrame(columns=columns)
+
+
 def draw(results: pd.DataFrame, path: Path) -> None:
     parts = ratios_by_part(results[results["part"] != "choosing"])
     figure = Figure(figsize=(8.5, 1.2 + 0.3 * len(parts)), layout="constrained")
@@ -118,7 +151,7 @@ def draw(results: pd.DataFrame, path: Path) -> None:
 def main(arguments: list[str] | None = None) -> None:
     parser = option_parser(__doc__)
     parser.add_argument(
-        "--only", nargs="+", help="the groups to run, such as raw growth"
+        "--only", nargs="+", help="the groups to run again, such as raw growth"
     )
     options = parser.parse_args(arguments)
     offered = groups(load_all(options.data), options.quick, Cache(options.cache))
@@ -128,8 +161,9 @@ def main(arguments: list[str] | None = None) -> None:
 
     print(machine())
     options.out.mkdir(parents=True, exist_ok=True)
-    rows = []
-    # The excesses show who stopped short.
+    rows, path = [], options.out / "speed.csv"
+    earlier = earlier_races(path) if options.only else None
+    # The distances show who stopped short.
     with warnings.catch_warnings(action="ignore"):
         if "growth" in wanted:
             table = growth(1_000 if options.quick else 10_000)
@@ -140,12 +174,19 @@ def main(arguments: list[str] | None = None) -> None:
                 flush=True,
             )
             rows.append(race)
-            pd.DataFrame(rows).to_csv(
-                options.out / "speed.csv", index=False, float_format="%.4g"
-            )
+            results = pd.DataFrame(rows)
+            if earlier is not None and len(earlier):
+                kept = earlier[
+                    ~earlier["part"].isin(set(results["part"]) - {"choosing"})
+                ]
+                results = pd.concat([kept, results], ignore_index=True)
+                results = results.drop_duplicates(["part", "case"], keep="last")
+            results.to_csv(path, index=False, float_format="%.4g")
     if rows:
-        write_table(summarise(pd.DataFrame(rows)), options.out / "speed_summary.md")
-        draw(pd.DataFrame(rows), options.out / "images" / "speed.png")
+        write_table(summarise(results), options.out / "speed_summary.md")
+        if results["error"].notna().any():
+            write_table(distances(results), options.out / "speed_distances.md", ".1g")
+        draw(results, options.out / "images" / "speed.png")
 
 
 if __name__ == "__main__":

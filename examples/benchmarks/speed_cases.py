@@ -90,6 +90,12 @@ def texts(sets: list[DataSet]) -> list[DataSet]:
     return [*whole(sets, "text", BOTH), *really_noisy(sets, True)]
 
 
+def at_most(data: DataSet, n_rows: int) -> DataSet:
+    """Return so many of the rows, drawn at random, if there are more."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(data.y))[:n_rows])
+    return DataSet(data.name, data.X[rows], data.y[rows])
+
+
 def hashed(data: DataSet) -> DataSet:
     """Scatter the columns over 2²⁰, as a HashingVectorizer does."""
     n_columns = data.X.shape[1]

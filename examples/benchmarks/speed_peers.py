@@ -6,9 +6,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import cpu_count
 from peers import FOLDS, chosen_C, tuned_logistic
 from reporting import best_time, once
 from scipy.optimize import minimize
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -17,6 +19,7 @@ from sk_bitempered.loss import bi_tempered_loss
 CONVERGED = 1.01  # of the lowest objective that any solver reaches
 _LARGEST_HESSIAN = 2_500  # parameters; beyond, newton-cholesky is hopeless
 _MOST_TUNING_ROWS, _MOST_TUNING_WORK = 100_000, 2e7
+_MOST_COMPARED_ROWS = 20_000
 
 
 class Peer(NamedTuple):
@@ -26,9 +29,11 @@ class Peer(NamedTuple):
     solver: str
     threads: int | None
 
+    def model(self) -> Any:
+        return LogisticRegression(C=self.C, solver=self.solver, max_iter=2000)
+
     def fit(self, X: Any, y: np.ndarray) -> Any:
-        model = LogisticRegression(C=self.C, solver=self.solver, max_iter=2000)
-        return model.fit(X, y)
+        return self.model().fit(X, y)
 
     def time(self, work: Callable[[], Any]) -> float:
         with threadpool_limits(self.threads):
@@ -53,17 +58,27 @@ def tuned_C(X: Any, y: np.ndarray) -> float:
 
 
 def fastest_peer(X: Any, y: np.ndarray, C: float) -> Peer:
-    """Try each solver on one thread, and on its default number."""
+    """Try each solver on one thread; and on its default number, if that could win."""
     trials = {}
-    for peer in (Peer(C, solver, n) for solver in _solvers(X, y) for n in (1, None)):
+
+    def try_out(peer: Peer) -> None:
         with warnings.catch_warnings(action="ignore"), threadpool_limits(peer.threads):
             seconds, model = once(partial(peer.fit, X, y))
             if seconds < 0.3:
                 seconds = best_time(partial(peer.fit, X, y))
         trials[peer] = seconds, exact_objective(X, y, model.coef_, model.intercept_, C)
-    lowest = min(objective for _, objective in trials.values())
-    converged = [peer for peer in trials if trials[peer][1] <= CONVERGED * lowest]
-    return min(converged, key=trials.__getitem__)
+
+    def converged() -> dict[Peer, float]:
+        lowest = min(objective for _, objective in trials.values())
+        return {p: s for p, (s, found) in trials.items() if found <= CONVERGED * lowest}
+
+    for solver in _solvers(X, y):
+        try_out(Peer(C, solver, 1))
+    alone = converged()
+    for peer, seconds in alone.items():
+        if seconds / cpu_count() <= min(alone.values()):
+            try_out(peer._replace(threads=None))
+    return min(converged(), key=trials.__getitem__)
 
 
 def lbfgs_peer(X: Any, y: np.ndarray, C: float) -> Peer:
@@ -96,6 +111,31 @@ def exact_objective(
     penalty = l1_ratio * k ** (t2 - 1) * np.abs(coef).sum()
     penalty += (1 - l1_ratio) * (coef**2).sum() / 2
     return k ** (2 * t2 - t1 - 1) * losses.sum() + penalty / C
+
+
+def distance(
+    X: Any, y: np.ndarray, coef: np.ndarray, intercept: np.ndarray, twin: Any
+) -> tuple[float, float]:
+    """Return how far a fit stopped from its optimum, as `Race` has it.
+
+    `twin` is a BiTemperedClassifier with the same objective. It goes on from the fit,
+    so that where the objective is not convex it finds that fit's own optimum.
+    """
+    # A fit of one row a class readies a model, which is then given the coefficients.
+    few = np.unique(y, return_index=True)[1]
+    X = np.asarray(X) if hasattr(X, "columns") else X
+    model = clone(twin).set_params(max_iter=1).fit(X[few], y[few])
+    model.coef_, model.intercept_ = coef, intercept
+    rows = X[:: max(len(y) // _MOST_COMPARED_ROWS, 1)]
+    stopped = model.predict_proba(rows)
+    model.set_params(warm_start=True, tol=2e-5, max_iter=200).fit(X, y)
+    errors = np.abs(model.predict_proba(rows) - stopped).max(axis=1)
+    settings = twin.C, twin.t1, twin.t2, twin.l1_ratio
+    reached, lowest = (
+        exact_objective(X, y, *fit, *settings)
+        for fit in ((coef, intercept), (model.coef_, model.intercept_))
+    )
+    return max(reached / lowest - 1, 0), float(np.quantile(errors, 0.99))
 
 
 def _authors() -> tuple[Any, Callable[..., Any]]:

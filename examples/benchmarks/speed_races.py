@@ -1,5 +1,7 @@
 """Each of our interfaces, timed beside its peer."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +17,7 @@ from speed_peers import (
     authors_fit,
     authors_loss,
     best_peer_time,
-    exact_objective,
+    distance,
     fastest_peer,
     lbfgs_peer,
     tuned_C,
@@ -33,7 +35,11 @@ T1, T2 = BiTemperedClassifier().t1, BiTemperedClassifier().t2
 
 
 class Race(NamedTuple):
-    """Seconds, and how far above the best objective known each side stopped."""
+    """Seconds, and how far each side stopped from its own optimum.
+
+    An excess is a share of the objective. An error is the 99th percentile, over the
+    rows, of the largest error in a probability.
+    """
 
     part: str
     case: str
@@ -41,15 +47,17 @@ class Race(NamedTuple):
     peer_seconds: float
     peer: str = ""
     excess: float = np.nan
+    error: float = np.nan
     peer_excess: float = np.nan
-
-
-def _excesses(*objectives: float) -> list[float]:
-    return [objective / min(objectives) - 1 for objective in objectives]
+    peer_error: float = np.nan
 
 
 def _peer(cache: Cache, X: Any, y: np.ndarray) -> Peer:
     return cache(fastest_peer, X, y, cache(tuned_C, X, y))
+
+
+def _distance(model: Any, X: Any, y: np.ndarray, twin: Any) -> tuple[float, float]:
+    return distance(X, y, model.coef_, model.intercept_, twin)
 
 
 def fits(part: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
@@ -57,21 +65,14 @@ def fits(part: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
     for name, X, y, *_ in sets:
         peer, default = _peer(cache, X, y), BiTemperedClassifier()
         choosing = best_time(partial(default.fit, X, y))
-        ours, theirs = BiTemperedClassifier(C=default.C_), []
+        ours, theirs = BiTemperedClassifier(C=default.C_), peer.model()
         seconds = best_time(partial(ours.fit, X, y))
-        peer_seconds = peer.time(
-            lambda X=X, y=y, t=theirs, p=peer: t.append(p.fit(X, y))
+        peer_seconds = peer.time(partial(theirs.fit, X, y))
+        distances = (
+            *_distance(ours, X, y, ours),
+            *_distance(theirs, X, y, BiTemperedClassifier(1, 1, C=peer.C)),
         )
-        # Each side goes on from where it stopped, to see what it left undone.
-        stopped = ours.objective_
-        ours.set_params(warm_start=True, tol=1e-5, max_iter=50).fit(X, y)
-        logistic = BiTemperedClassifier(1, 1, C=peer.C).fit(X, y).objective_
-        reached = exact_objective(X, y, theirs[-1].coef_, theirs[-1].intercept_, peer.C)
-        excesses = (
-            _excesses(stopped, ours.objective_)[0],
-            _excesses(reached, logistic)[0],
-        )
-        yield Race(part, name, seconds, peer_seconds, peer.solver, *excesses)
+        yield Race(part, name, seconds, peer_seconds, peer.solver, *distances)
         yield Race("choosing", f"{part}: {name}", choosing, seconds, "a fit at that C")
 
 
@@ -82,12 +83,9 @@ def lassos(part: str, sets: Iterable[DataSet]) -> Iterator[Race]:
             peer = LogisticRegression(l1_ratio=share, max_iter=1000)
             seconds = best_time(partial(ours.fit, X, y))
             peer_seconds = best_peer_time(partial(peer.fit, X, y))
-            reached = exact_objective(
-                X, y, peer.coef_, peer.intercept_, 1, l1_ratio=share
-            )
             case = f"{name}, l1_ratio={share}"
-            excesses = _excesses(ours.objective_, reached)
-            yield Race(part, case, seconds, peer_seconds, peer.solver_, *excesses)
+            distances = *_distance(ours, X, y, ours), *_distance(peer, X, y, ours)
+            yield Race(part, case, seconds, peer_seconds, peer.solver_, *distances)
 
 
 def searches(kind: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
@@ -121,9 +119,8 @@ def against_authors_fit(sets: Iterable[DataSet]) -> Iterator[Race]:
         seconds = best_time(partial(ours.fit, X, y))
         fit, found = authors_fit(X, y, C, T1, T2), []
         peer_seconds = best_peer_time(lambda fit=fit, found=found: found.append(fit()))
-        reached = exact_objective(X, y, *found[-1], C, T1, T2)
-        excesses = _excesses(ours.objective_, reached)
-        yield Race("jax fit", name, seconds, peer_seconds, "", *excesses)
+        distances = *_distance(ours, X, y, ours), *distance(X, y, *found[-1], ours)
+        yield Race("jax fit", name, seconds, peer_seconds, "", *distances)
 
 
 def against_authors_loss(size: int) -> Iterator[Race]:
@@ -148,8 +145,17 @@ def predictions(size: int) -> Iterator[Race]:
         for method in "predict", "predict_proba":
             for rows in X[:1], X:
                 yield Race(
-                    method,
-                    f"{len(rows):,} rows, {k} classes",
+                    method if len(rows) > 1 else f"{method}, one row",
+                    f"{len(rows):,} × 30, {k} classes",
                     best_time(partial(getattr(ours, method), rows)),
                     best_peer_time(partial(getattr(peer, method), rows)),
                 )
+
+
+def imports() -> Iterator[Race]:
+    """Time a fresh interpreter that imports each side, and does nothing else."""
+    ours, peer = (
+        best_time(partial(subprocess.check_call, [sys.executable, "-c", program]))
+        for program in ("import sk_bitempered", "import sklearn.linear_model")
+    )
+    yield Race("import", "a fresh interpreter", ours, peer, "sklearn.linear_model")

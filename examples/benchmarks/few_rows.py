@@ -1,0 +1,77 @@
+"""Measure the default fit on a few clean rows a class, and write the guide's table.
+
+python examples/benchmarks/few_rows.py [--data FOLDER] [--cache FOLDER] [--out docs]
+
+It uses the embeddings among the data sets; without any, the tables.
+"""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from data_sets import DataSet, load_all, split
+from peers import plain_logistic, tuned_logistic
+from reporting import Cache, option_parser, write_table
+
+from sk_bitempered import BiTemperedClassifier
+
+ROWS_A_CLASS, N_SEEDS = (8, 30, 100), 5
+MANY_CLASSES = 50  # such a set varies little between draws, and is slow to tune
+COLUMNS = ["data", "rows", "ours", "plain", "tuned"]
+
+
+def draw(y: np.ndarray, n_rows: int, seed: int) -> np.ndarray:
+    """Return so many rows of each class, or all that it has."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    return np.concatenate([order[y[order] == c][:n_rows] for c in np.unique(y)])
+
+
+def peer_accuracies(X: Any, y: np.ndarray, *test: Any) -> list[float]:
+    with warnings.catch_warnings(action="ignore"):
+        return [fit(X, y).score(*test) for fit in (plain_logistic, tuned_logistic)]
+
+
+def measure(data: DataSet, n_seeds: int, cache: Cache) -> Iterator[tuple]:
+    part = split(data, seed=0, most_rows=np.inf)
+    test = part.X_test, part.y_test
+    for n_rows in ROWS_A_CLASS:
+        for seed in range(1 if part.y.max() >= MANY_CLASSES else n_seeds):
+            rows = draw(part.y, n_rows, seed)
+            train = part.X[rows], part.y[rows]
+            ours = BiTemperedClassifier().fit(*train).score(*test)
+            yield data.name, n_rows, ours, *cache(peer_accuracies, *train, *test)
+
+
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean accuracies, and our worst gap to each peer, in percent."""
+    by_set = 100 * results.groupby(["rows", "data"]).mean()
+    table = by_set.groupby("rows").mean()
+    for peer in "plain", "tuned":
+        gaps = (by_set["ours"] - by_set[peer]).unstack("rows")
+        table[f"worst gap to {peer}"] = [
+            f"{gaps[n].min():.1f} ({gaps[n].idxmin()})" for n in table.index
+        ]
+    return table.rename_axis("Rows a class")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = option_parser(__doc__).parse_args(arguments)
+    # The variants of a set differ in their noisy labels or their scaling alone.
+    sets = [data for data in load_all(options.data) if " " not in data.name]
+    sets = [data for data in sets if data.is_embedding] or sets
+    rows = []
+    for data in sets[: 2 if options.quick else None]:
+        found = list(
+            measure(data, 1 if options.quick else N_SEEDS, Cache(options.cache))
+        )
+        means = pd.DataFrame(found, columns=COLUMNS).groupby(["data", "rows"]).mean()
+        print((100 * means).round(1).to_string(header=not rows), flush=True)
+        rows += found
+    table = summarise(pd.DataFrame(rows, columns=COLUMNS))
+    write_table(table, options.out / "few_rows.md", ".1f")
+
+
+if __name__ == "__main__":
+    main()
