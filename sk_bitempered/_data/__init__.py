@@ -46,7 +46,13 @@ from .training_set import (
     tally,
     weigh,
 )
-from .weights import as_repeats, balancing_factors, check_sample_weight
+from .weights import (
+    among_classes_in_use,
+    as_repeats,
+    balancing_factors,
+    check_classes_in_use,
+    check_sample_weight,
+)
 
 __all__ = [
     "Block",
@@ -61,11 +67,13 @@ __all__ = [
     "Tally",
     "TrainingSet",
     "Weighing",
+    "among_classes_in_use",
     "as_frame",
     "as_repeats",
     "balancing_factors",
     "borrowed_cores",
     "check_classes",
+    "check_classes_in_use",
     "check_container",
     "check_count",
     "check_features",

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from .features import check_features, entries_per_row
 from .labels import check_labels, class_totals
 from .rows import LocalRows, Rows, Selection, Shape
-from .weights import check_sample_weight, class_factors
+from .weights import among_classes_in_use, check_sample_weight, class_factors
 
 
 class Tally(NamedTuple):
@@ -139,8 +139,7 @@ def select(y: NDArray, given_weight: NDArray | None, factors: NDArray) -> Select
         picked = np.flatnonzero(weight)
         y, weight = y[picked], weight[picked]
     if not factors.all():
-        new_index = (np.cumsum(factors > 0) - 1).astype(y.dtype)
-        y = new_index.take(y) if y.ndim == 1 else y[:, factors > 0]
+        y = among_classes_in_use(y, factors > 0)
     return Selection(y, weight, picked)
 
 

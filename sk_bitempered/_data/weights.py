@@ -63,6 +63,30 @@ def balancing_factors(totals: NDArray) -> NDArray:
     return np.divide(even_share, totals, np.zeros(len(totals)), where=totals > 0)
 
 
+def check_classes_in_use(classes: NDArray, has_weight: NDArray) -> None:
+    """Refuse labels and weights that leave fewer than two classes."""
+    if not has_weight.any():
+        raise ValueError(
+            "sample_weight and class_weight give every row a weight of zero."
+        )
+    if has_weight.sum() == 1:
+        (label,) = classes[has_weight].tolist()
+        cause = "y has only one class"
+        if len(classes) > 1:
+            cause = "sample_weight and class_weight leave only one class of y"
+        raise ValueError(f"{cause}, {label!r}; at least 2 classes are needed.")
+
+
+def among_classes_in_use(y: NDArray, has_weight: NDArray) -> NDArray:
+    """Encode labels again, without the classes that have no weight.
+
+    A row of such a class gets some valid index, and must be left without weight.
+    """
+    if y.ndim == 2:
+        return y[:, has_weight]
+    return np.maximum(np.cumsum(has_weight) - 1, 0).astype(y.dtype).take(y)
+
+
 def as_repeats(weight: NDArray) -> NDArray:
     """Scale small weights up, so that a row with any weight counts once on average."""
     return weight * max(np.count_nonzero(weight) / (weight.sum() or 1), 1)

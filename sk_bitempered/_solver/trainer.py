@@ -5,7 +5,7 @@ from math import isclose
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import TrainingSet, Weighing
+from .._data import TrainingSet, Weighing, check_classes_in_use
 from ..loss.formulas import activation_unit
 from .model import LinearModel, add_absent_classes, remove_absent_classes
 from .problem import Problem
@@ -16,17 +16,8 @@ MOST_PARAMETERS = 2**27
 
 def check_trainable(data: TrainingSet, weighing: Weighing, smoothing: float) -> None:
     """Refuse data that leave nothing to learn, or that pass the limits."""
+    check_classes_in_use(data.classes, weighing.has_weight)
     n_classes = int(weighing.has_weight.sum())
-    if n_classes == 0:
-        raise ValueError(
-            "sample_weight and class_weight give every row a weight of zero."
-        )
-    if n_classes == 1:
-        (label,) = data.classes[weighing.has_weight].tolist()
-        cause = "y has only one class"
-        if len(data.classes) > 1:
-            cause = "sample_weight and class_weight leave only one class of y"
-        raise ValueError(f"{cause}, {label!r}; at least 2 classes are needed.")
     limit = 1 - 1 / n_classes
     if smoothing > limit or isclose(smoothing, limit, rel_tol=1e-6):
         raise ValueError(

@@ -28,6 +28,11 @@ def test_copies_of_a_row_count_once(container):
     assert_allclose(rows_worth(container(np.tile(X, (7, 1))), np.tile(y, 7)), 101)
 
 
+def test_a_row_and_its_mirror_image_are_two_rows():
+    X, y = gaussians(50, [1, 1], 3)
+    assert_allclose(rows_worth(np.vstack([X, -X]), np.tile(y, 2)), 100)
+
+
 def test_balanced_classes_are_worth_the_harmonic_mean_of_their_sizes():
     X, y = np.random.default_rng(0).normal(size=(320, 20)), 1 * (np.arange(320) < 20)
     expected = 4 / (1 / 300 + 1 / 20)

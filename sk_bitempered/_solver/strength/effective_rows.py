@@ -83,7 +83,8 @@ def _weight_by_hash(n_classes: int, direction: NDArray, block: Block) -> Sums:
     positions = (
         X @ direction if sparse.issparse(X) else np.einsum("ij,j->i", X, direction)
     )
-    hashes = np.abs(positions, dtype=float).view(np.int64) % _N_HASHES
+    bits = np.add(positions, 0.0, dtype=float).view(np.uint64)  # -0.0 + 0.0 is 0.0
+    hashes = (bits >> 2).view(np.int64)
     weight = np.ones(len(y)) if weight is None else weight.astype(float)
     if y.ndim == 2:
         rows, labels = np.nonzero(y)
