@@ -147,16 +147,16 @@ def test_rows_that_can_only_just_be_memorised_are_not(n_rows):
 
 def test_few_rows_of_many_classes_in_few_columns():
     leads = []
-    for seed in range(4):
+    for seed in range(6):
         random = np.random.default_rng(seed)
-        y = random.integers(25, size=2150)
-        X = random.normal(size=(25, 12))[y] + random.normal(size=(len(y), 12))
-        ours, plain = BiTemperedClassifier(), LogisticRegression()
+        y = random.integers(25, size=2125)
+        X = 3 * random.normal(size=(25, 4))[y] + random.normal(size=(len(y), 4))
+        ours, plain = BiTemperedClassifier(), LogisticRegression(max_iter=1000)
         scores = [
-            m.fit(X[:150], y[:150]).score(X[150:], y[150:]) for m in (ours, plain)
+            m.fit(X[:125], y[:125]).score(X[125:], y[125:]) for m in (ours, plain)
         ]
         leads.append(scores[0] - scores[1])
-    assert np.mean(leads) > -0.01
+    assert np.mean(leads) > -0.004
 
 
 def test_four_rows_are_enough():
@@ -191,12 +191,13 @@ def test_few_rows_of_many_columns_are_not_memorised():
 def test_few_rows_of_correlated_columns_in_raw_units():
     leads = []
     for seed in range(6):
-        X, y = gaussians(2060, [1] * 4, 5, seed=seed)
-        X += 8 * np.random.default_rng(seed).normal(size=(len(X), 1))
+        X, y = gaussians(2040, [1] * 4, 4, seed=seed)
+        random = np.random.default_rng(seed + 9)
+        X += 3 * random.normal(size=(len(X), 3)) @ random.normal(size=(3, 10))
         ours, plain = BiTemperedClassifier(), LogisticRegression(max_iter=1000)
         scores = [m.fit(X[:40], y[:40]).score(X[40:], y[40:]) for m in (ours, plain)]
         leads.append(scores[0] - scores[1])
-    assert np.mean(leads) > -0.01
+    assert np.mean(leads) > -0.04  # at the scale of the mean direction, -0.13
 
 
 @pytest.mark.parametrize("l1_ratio", [0.5, 1])
