@@ -9,6 +9,7 @@ import numpy as np
 from joblib import cpu_count
 from peers import FOLDS, chosen_C, tuned_logistic
 from reporting import best_time, once
+from scipy import sparse
 from scipy.optimize import minimize
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -49,6 +50,8 @@ def _solvers(X: Any, y: np.ndarray) -> list[str]:
 def tuned_C(X: Any, y: np.ndarray) -> float:
     """Tune on the first 100,000 rows; for a large case, on one fold of the five."""
     X, y, options = X[:_MOST_TUNING_ROWS], y[:_MOST_TUNING_ROWS], {}
+    if sparse.issparse(X):  # empty columns, as in hashed text, would only cost time
+        X = X[:, np.unique(X.indices)]
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         if X.size * (y.max() + 1) > _MOST_TUNING_WORK:
             options["cv"] = [next(FOLDS.split(X, y))]
