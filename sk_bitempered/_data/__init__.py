@@ -49,8 +49,10 @@ from .training_set import (
     weigh,
 )
 from .weights import (
+    among_classes_in_use,
     as_repeats,
     balancing_factors,
+    check_classes_in_use,
     check_sample_weight,
     class_factors,
 )
@@ -68,11 +70,13 @@ __all__ = [
     "Tally",
     "TrainingSet",
     "Weighing",
+    "among_classes_in_use",
     "as_frame",
     "as_repeats",
     "balancing_factors",
     "borrowed_cores",
     "check_classes",
+    "check_classes_in_use",
     "check_container",
     "check_count",
     "check_features",

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._data import (
     as_repeats,
+    check_classes_in_use,
     check_container,
     check_labels,
     check_row_count,
@@ -136,7 +137,7 @@ def audited_rows(
     sizes = np.bincount(vote + 1, minlength=len(classes) + 1)[1:]
     totals = np.bincount(vote + 1, weight, len(classes) + 1)[1:]
     is_active = (sizes == 0) | (class_factors(class_weight, classes, totals) > 0)
-    _check_classes(is_active, sizes)
+    _check_classes(classes, is_active, sizes)
 
     position = np.append(np.where(is_active, np.cumsum(is_active) - 1, -1), -1)
     given, vote = position[y], position[vote]
@@ -158,15 +159,9 @@ def audited_rows(
     return AuditedRows(labels, user_weight, active, given, observed, index)
 
 
-def _check_classes(is_active: NDArray, sizes: NDArray) -> None:
-    if len(sizes) < 2:
-        raise ValueError("y has only one class; at least 2 classes are needed.")
-    if not sizes[is_active].any():
-        raise ValueError(
-            "sample_weight and class_weight give every row a weight of zero."
-        )
-    if is_active.sum() == 1:
-        raise ValueError("sample_weight and class_weight leave only one class of y.")
+def _check_classes(classes: NDArray, is_active: NDArray, sizes: NDArray) -> None:
+    """Count a class that only a predictor or an annotator names as in use."""
+    check_classes_in_use(classes, is_active & sizes[is_active].any())
     if is_active.sum() > MOST_CLASSES:
         raise ValueError(
             f"y has {is_active.sum():,} classes; an audit takes at most "

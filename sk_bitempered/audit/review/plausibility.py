@@ -32,7 +32,9 @@ def check_plausible(reviews: Reviews, posterior: NDArray, given: NDArray) -> Non
     if n_answers < _FEWEST_ANSWERS or (reviews.answers == given)[is_answered].any():
         return
     n_skipped = (reviews.is_blank & (quality < quality[is_answered].max())).sum()
-    if 2 * n_skipped >= n_answers or (not reviews.is_keyed and len(rows) > 2):
+    # The rows of one label may all be wrong, as when two classes were mixed up.
+    is_scattered = len(rows) > 2 and np.ptp(given[rows]) > 0
+    if 2 * n_skipped >= n_answers or (is_scattered and not reviews.is_keyed):
         raise ValueError(
             f"All {n_answers} answers in reviewed are corrections, and rows between them "
             "have none. A blank means not reviewed, so this would teach that every "
