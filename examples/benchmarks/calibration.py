@@ -11,6 +11,7 @@ import json
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,12 +32,13 @@ from sk_bitempered.audit.predictors import given_predictions, search_and_predict
 SHARES = {
     "real": 4,
     "injected": 2,
+    "generated": 2,
     "several answers": 2,
     "few rows": 1,
     "one predictor": 1,
 }
 MOST_ROWS, KEPT_ROWS = 5_000, 500
-START = Coefficients(0, 1, 0, 0, 0, 1, 1)  # about the noise model as it is
+START = Coefficients(0, 1, 0, 4, 10)
 
 
 class Sample(NamedTuple):
@@ -48,12 +50,23 @@ class Sample(NamedTuple):
     is_right: np.ndarray
 
 
+def generated_sets() -> Iterator[DataSet]:
+    """Yield normal classes, on which the noise model's assumptions hold."""
+    random = np.random.default_rng(0)
+    for n_classes, apart in product((2, 3, 6), (3, 4, 6)):
+        y = random.integers(n_classes, size=3_000)
+        X = random.normal(size=(len(y), 10)) + np.eye(10)[y] * apart / 2**0.5
+        yield DataSet(f"generated {n_classes} {apart}", X, y)
+
+
 def audits(data: DataSet, case: Case) -> Iterator[tuple[str, np.ndarray, Any, Any]]:
     """Yield the ways in which a case is audited: a kind, rows, labels and answers."""
     rows, y = np.arange(min(len(case.given), MOST_ROWS)), case.given
-    yield "real" if data.kind == "real" else "injected", rows, y, None
+    kind = "real" if data.kind == "real" else "injected"
+    kind = "generated" if data.name.startswith("generated") else kind
+    yield kind, rows, y, None
     if case.noise == "uniform20":
-        yield "injected", rows, put_right(y, case.truth, 0.9), None
+        yield kind, rows, put_right(y, case.truth, 0.9), None
     if case.noise in ("clean", "real", "quarter", "uniform20"):
         ranks = np.tril(case.truth[rows, None] == case.truth[rows]).sum(axis=1)
         for size in 3, 10:
@@ -83,7 +96,7 @@ def samples(data: DataSet, noise: str, seed: int) -> list[Sample]:
             ]
         for name, predictions in lists:
             if answers is not None or has_skill(predictions.scores, audited.observed):
-                leading, inputs, _ = fit_belief(predictions, audited.observed)
+                leading, inputs, *_ = fit_belief(predictions, audited.observed)
                 is_right = audited.labels.classes[leading] == case.truth[rows]
                 kept = slice(KEPT_ROWS)
                 found.append(
@@ -105,7 +118,7 @@ def fit(found: list[Sample], start: Coefficients = START) -> Coefficients:
         margins = signs * log_odds(inputs, Coefficients(*numbers))
         return weights @ np.logaddexp(0, -margins)
 
-    bounds = [(None, None)] * (len(start) - 2) + [(0, None)] * 2
+    bounds = [(None, None)] * (len(start) - 2) + [(1, None), (0, None)]
     best = minimize(loss, start, method="SLSQP", bounds=bounds, tol=1e-7).x
     return Coefficients(*best.round(2).tolist())
 
@@ -113,6 +126,7 @@ def fit(found: list[Sample], start: Coefficients = START) -> Coefficients:
 def main(arguments: list[str] | None = None) -> None:
     options = option_parser(__doc__).parse_args(arguments)
     sets = [d for d in load_all(options.data) if d.kind in ("real", "table", "text")]
+    sets += generated_sets()
     if options.quick:
         sets = sorted(sets, key=lambda data: data.X.size)[:2]
     tasks = [delayed(samples)(*case) for case in list_cases(sets, 1)]

@@ -96,3 +96,8 @@ def write_table(table: pd.DataFrame, path: Path, style: str = ".2f") -> None:
             path, text = page, f"{before}{begin}\n{text}\n{end}{rest.partition(end)[2]}"
             break
     path.write_text(text, encoding="utf-8")
+
+
+def with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    mean = table.mean().to_frame("mean").T
+    return pd.concat([table, mean]).rename_axis(table.index.name)

@@ -1,18 +1,20 @@
 """Measure what wrong labels cost each method, and write the docs' tables and figures.
 
-python examples/benchmarks/robustness.py [--data FOLDER] [--quick] [--seeds N]
+python examples/benchmarks/robustness.py [--data FOLDER] [--left-out FILE] [--quick]
 """
 
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from data_sets import DataSet, load_all
+from left_out import add_left_out_option, leave_out
 from reporting import Cache, option_parser
+from review_cases import interval_figures, with_picks, with_rounds
 from robustness_cases import (
-    N_ROUNDS,
     Case,
     Figure,
     flag_figures,
@@ -33,69 +35,26 @@ from sk_bitempered import (
 )
 
 COLUMNS = ["kind", "data", "noise", "seed", "measure", "method", "value"]
-SMALL_SET = 2_500  # rows
 
 
 def our_figures(case: Case) -> Iterator[Figure]:
     """Train on the labels as given, and score on clean ones."""
-    for make in BiTemperedClassifier, BiTemperedClassifierCV, NoiseCorrectedClassifier:
-        model = make().fit(case.X, case.given)
-        yield from model_figures(case, make.__name__, model)
+    if case.noise != "quarter":  # that level judges the audit alone
+        for make in BiTemperedClassifier, BiTemperedClassifierCV:
+            yield from model_figures(
+                case, make.__name__, make().fit(case.X, case.given)
+            )
+    model = NoiseCorrectedClassifier().fit(case.X, case.given)
+    yield from model_figures(case, type(model).__name__, model)
     issues = model.label_issues_  # they are those of find_label_issues
     yield from ranking_figures(case, "ours", issues.label_quality)
+    yield from ranking_figures(case, "all right", np.ones(len(case.given)))
     yield from flag_figures(case, "ours", issues.is_issue)
-    yield from rate_figures(case, "ours", issues)
     if case.noise == "real":
-        yield from with_reviews(case, model)
-        yield from with_vote_shares(case)
-    if case.noise == "real" and len(case.given) < SMALL_SET:
-        yield from with_suspects_corrected(case)
-
-
-def rate_figures(case: Case, method: str, issues: Any) -> Iterator[Figure]:
-    rate, (low, high) = np.mean(case.given != case.truth), issues.noise_rate_interval
-    yield "rate error", method, abs(issues.noise_rate - rate)
-    yield "covered", method, float(low <= rate <= high)
-    yield "interval width", method, high - low
-
-
-def with_reviews(case: Case, model: NoiseCorrectedClassifier) -> Iterator[Figure]:
-    """Answer from the true labels, for twice the rounds that the peer gets."""
-    answers: dict[int, int] = {}
-    for done, size in enumerate(2 * case.rounds, 1):
-        answers |= {
-            row: case.truth[row] for row in model.label_issues_.to_review(size).index
-        }
-        model.fit(case.X, case.given, reviewed=answers)
-        yield from model_figures(case, f"round {done}", model)
-        yield from rate_figures(case, f"round {done}", model.label_issues_)
-
-
-def with_suspects_corrected(case: Case) -> Iterator[Figure]:
-    y, trusted = case.given.copy(), np.zeros(len(case.given), bool)
-    model = NoiseCorrectedClassifier().fit(case.X, y)
-    for size in case.rounds[:N_ROUNDS]:
-        rows = np.argsort(model.label_issues_.label_quality, kind="stable")[:size]
-        y[rows], trusted[rows] = case.truth[rows], True
-        model.fit(case.X, y, trusted=trusted)
-    yield from model_figures(case, "suspects corrected", model)
-
-
-def with_vote_shares(case: Case) -> Iterator[Figure]:
-    if case.answers is None or (case.answers >= 0).sum(axis=1).max() < 2:
-        return
-    classes = range(case.truth.max() + 1)
-    votes = np.column_stack([(case.answers == c).sum(axis=1) for c in classes])
-    lots = np.random.default_rng(0).random(votes.shape)  # to break ties
-    labels = {
-        "majority vote": (votes + lots).argmax(axis=1),
-        "vote shares": votes / votes.sum(axis=1, keepdims=True),
-    }
-    for make in BiTemperedClassifier, BiTemperedClassifierCV:
-        for name, y in labels.items():
-            yield from model_figures(
-                case, f"{make.__name__}, {name}", make().fit(case.X, y)
-            )
+        yield from with_rounds(case, issues)
+        yield from interval_figures(case, issues)
+    if case.kind == "real" and case.noise != "quarter":
+        yield from with_picks(case, issues)
 
 
 def rare_events(seed: int) -> list[tuple[Any, ...]]:
@@ -117,23 +76,27 @@ def rare_events(seed: int) -> list[tuple[Any, ...]]:
 
 
 def run_case(
-    data: DataSet, noise: str, seed: int, cache: Cache
+    data: DataSet, noise: str, seed: int, cache: Cache, left_out: Path | None = None
 ) -> list[tuple[Any, ...]]:
     case = make_case(data, noise, seed)
+    leave_out(left_out, data.source)
     with warnings.catch_warnings(action="ignore"):
         figures = [*cache(peer_figures, case)[0], *our_figures(case)]
     return [(data.kind, data.name, noise, seed, *figure) for figure in figures]
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = option_parser(__doc__)
+    parser = add_left_out_option(option_parser(__doc__))
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args(arguments)
     sets, n_seeds, cache = load_all(options.data), options.seeds, Cache(options.cache)
     if options.quick:
         tables = [data for data in sets if data.kind == "table"]
         sets, n_seeds = sorted(tables, key=lambda data: data.X.size)[:2], 1
-    tasks = [delayed(run_case)(*case, cache) for case in list_cases(sets, n_seeds)]
+    tasks = [
+        delayed(run_case)(*case, cache, options.left_out)
+        for case in list_cases(sets, n_seeds)
+    ]
     tasks += [delayed(rare_events)(seed) for seed in range(n_seeds)]
     done = Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
     rows = [row for rows in tqdm(done, total=len(tasks), unit="case") for row in rows]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from label_noise import KINDS
 from matplotlib.figure import Figure
-from reporting import write_table
+from reporting import with_mean, write_table
 from robustness_cases import N_ROUNDS, REVIEWED_SHARE
 
 COLOURS = {
@@ -22,6 +22,7 @@ SHORT = dict(
     zip(METHODS, ["plain", "tuned", "cleanlab", "ours", "CV", "corrected"], strict=True)
 )
 LAST_ROUND = f"round {N_ROUNDS}"
+DEFAULT_FILTER = "cleanlab, prune_by_noise_rate, logistic"
 
 
 class Results:
@@ -58,8 +59,9 @@ def report(rows: pd.DataFrame, out: Path) -> None:
     write(by_noise(lost), "lost_tables", ".2f")
     by_data = lost.loc[(slice(None), list(KINDS)), METHODS].groupby("data").mean()
     write(by_data.rename(columns=SHORT), "lost_by_table")
-    found = audit(results, "table", "noise").loc[list(KINDS)]
-    write(with_mean(found), "audit_tables")
+    precision = best_cleanlab(results.means("table", "precision"))
+    write(with_mean(precision.groupby("noise").mean().loc[list(KINDS)]), "audit_tables")
+    write(log_losses(results), "log_losses", ".3f")
     write(clean_labels(results), "clean_labels", ".3g")
     if results.has("text"):
         write(by_noise(results.lost("text")), "lost_text", ".2f")
@@ -71,15 +73,11 @@ def report(rows: pd.DataFrame, out: Path) -> None:
         accuracy = with_mean(results.under("real", "accuracy", "real")[METHODS])
         accuracy.loc["points lost"] = real[METHODS].mean()
         write(accuracy.rename(columns=SHORT), "real_noise")
-        write(with_mean(audit(results, "real", "data")), "audit_real")
+        write(with_mean(audit_of_real_sets(results)), "audit_real")
         write(reviews(results), "reviews")
-        write(votes(results), "votes")
+        write(picks(results), "picks")
+        write(intervals(results), "intervals")
         draw_reviews(results, out / "images" / "reviews.png")
-
-
-def with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    mean = table.mean().to_frame("mean").T
-    return pd.concat([table, mean]).rename_axis(table.index.name)
 
 
 def by_noise(lost: pd.DataFrame) -> pd.DataFrame:
@@ -88,19 +86,41 @@ def by_noise(lost: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def audit(results: Results, kind: str, by: str) -> pd.DataFrame:
+def best_cleanlab(table: pd.DataFrame) -> pd.DataFrame:
     """Set ours beside the one of cleanlab's variants that has the best mean."""
+    best = table.filter(like="cleanlab").mean().idxmax()
+    return table[["ours", best]].set_axis(["ours", "cleanlab"], axis=1)
+
+
+def audit_of_real_sets(results: Results) -> pd.DataFrame:
     columns = {}
-    for measure, title in ("precision", "average precision"), ("F1", "F1"):
-        table = results.means(kind, measure).groupby(by).mean()
-        best = table.drop(columns="ours").mean().idxmax()
-        columns |= {title: table["ours"], f"cleanlab's {title}": table[best]}
-    errors = results.means(kind, "rate error").drop(
-        ["clean", "rare"], level="noise", errors="ignore"
-    )
+    for noise, title in ("real", "AP"), ("quarter", "AP, quarter"):
+        precision = best_cleanlab(results.under("real", "precision", noise))
+        columns |= {
+            title: precision["ours"],
+            f"cleanlab's {title}": precision["cleanlab"],
+        }
+    brier = results.means("real", "Brier").groupby("data").mean()
+    flagged = results.under("real", "flagged", "clean")
     return pd.DataFrame(
-        columns | {"error of the rate": errors["ours"].groupby(by).mean()}
+        columns
+        | {
+            "Brier": brier["ours"],
+            "Brier, all right": brier["all right"],
+            "clean flagged": flagged["ours"],
+            "cleanlab's flagged": flagged[DEFAULT_FILTER],
+        }
     )
+
+
+def log_losses(results: Results) -> pd.DataFrame:
+    rows = {}
+    for kind, title in ("real", "Real noise"), ("table", "Tables"), ("text", "Text"):
+        if results.has(kind):
+            losses = results.means(kind, "log loss")[METHODS] / 100
+            is_noisy = losses.index.isin(["real", *KINDS], level="noise")
+            rows[title] = losses[is_noisy].mean()
+    return pd.DataFrame(rows).T.rename(columns=SHORT)
 
 
 def clean_labels(results: Results) -> pd.DataFrame:
@@ -122,11 +142,8 @@ def clean_labels(results: Results) -> pd.DataFrame:
         ("Rows flagged, rare classes", "flagged in rare classes", "rare"),
     ):
         flagged = results.under("table", measure, noise).mean()
-        default = flagged["cleanlab, prune_by_noise_rate, logistic"]
+        default = flagged[DEFAULT_FILTER]
         rows[title] = pd.Series({"cleanlab": default, METHODS[-1]: flagged["ours"]})
-    if results.has("real"):
-        flagged = results.under("real", "flagged", "clean")["ours"].mean()
-        rows["Rows flagged, sets with real noise"] = pd.Series({METHODS[-1]: flagged})
     if results.has("events"):
         ratios = results.means("events", "mean over true rate") / 100
         rows["Rare events: mean probability over the rate"] = ratios.mean()
@@ -134,36 +151,35 @@ def clean_labels(results: Results) -> pd.DataFrame:
 
 
 def reviews(results: Results) -> pd.DataFrame:
-    accuracy = results.under("real", "accuracy", "real")
     titles = {
         "cleanlab, reviewed": "cleanlab",
-        "suspects corrected": "suspects corrected",
+        "true labels alone": "true labels alone",
         LAST_ROUND: "ours",
     }
-    table = accuracy.reindex(columns=list(titles)).rename(columns=titles)
-    for measure, title in (
-        ("rate error", "error of the rate"),
-        ("interval width", "width of its interval"),
-    ):
-        table[title] = results.under("real", measure, "real")[LAST_ROUND]
-    table["rounds covered, %"] = (
-        results.under("real", "covered", "real").filter(like="round").mean(axis=1)
-    )
-    table = with_mean(table)
-    table.loc["mean", "suspects corrected"] = float("nan")  # only small sets have it
+    table = results.under("real", "accuracy", "real")[list(titles)]
+    table = with_mean(table.join(results.under("real", "rate error", "real")))
     lost = results.lost("real").xs("real", level="noise").mean()
-    table.loc["points lost", ["cleanlab", "ours"]] = lost[
-        ["cleanlab, reviewed", LAST_ROUND]
-    ].to_numpy()
-    return table
+    table.loc["points lost"] = lost[list(titles)]
+    return table.rename(columns=titles | {"reviewed": "error of noise_rate"})
 
 
-def votes(results: Results) -> pd.DataFrame:
-    table = results.under("real", "accuracy", "real").filter(regex="vote").dropna()
-    return with_mean(
-        table.rename(
-            columns=lambda c: c.replace(METHODS[4], "CV").replace(METHODS[3], "ours")
-        )
+def picks(results: Results) -> pd.DataFrame:
+    rows = {}
+    for noise, title in ("real", "as labelled"), ("clean", "all labels right"):
+        accuracy = results.under("real", "accuracy", noise)
+        gains = accuracy.filter(like="picked").sub(accuracy[METHODS[-1]], axis=0)
+        for name, gain in gains.items():
+            summary = {"mean": gain.mean(), "worst": gain.min(), "on": gain.idxmin()}
+            rows[f"{name.removeprefix('picked: ')}, {title}"] = summary
+    return pd.DataFrame(rows).T
+
+
+def intervals(results: Results) -> pd.DataFrame:
+    covered, width = (results.under("real", m, "real") for m in ("covered", "width"))
+    columns = {"covered": covered.mean(), "on the worst set": covered.min()}
+    table = pd.DataFrame(columns | {"width": width.mean()})
+    return table.rename(
+        {"rate": "noise_rate_interval", "accuracy": "estimate_accuracy"}
     )
 
 

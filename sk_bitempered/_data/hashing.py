@@ -11,8 +11,21 @@ from .features import entries_per_row
 
 
 def row_hashes(X: Any) -> NDArray:
-    """Return a 64-bit number for each row of a checked X; equal rows get equal ones."""
-    odd = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | 1
+    """Return a 64-bit number for each row of a checked X; equal rows get equal ones.
+
+    Columns of zeros change no number. A sparse X must be in canonical format.
+    """
+    if sparse.issparse(X):
+        is_used = np.bincount(X.indices, X.data != 0, X.shape[1]) > 0
+    else:
+        blocks = map_row_blocks(
+            lambda part: X[part].any(axis=0), X.shape[0], 1, X.shape[1]
+        )
+        is_used = np.any(blocks, axis=0)
+    odd = np.ones(X.shape[1], np.uint64)
+    odd[is_used] |= np.random.default_rng(0).integers(
+        2**64, size=is_used.sum(), dtype=np.uint64
+    )
 
     def of_block(part: slice) -> NDArray:
         block = X[part]

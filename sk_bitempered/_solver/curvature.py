@@ -55,7 +55,7 @@ def measure(
     scale = objective.loss_scale * objective.unit**2
     scale /= objective.total_weight * shape.n_models
     *sums, mass = objective.sum(partial(_gather, detail), parameters)
-    moments, mass = Moments(*sums[:3]).times(scale), scale * mass
+    moments, mass = Moments(*sums[:3]).times(scale), scale * mass.astype(float)
     stand_in = np.maximum(mass - moments.mass, 0) + _DAMPING * objective.rarest
     moments = moments.plus(typical.times(stand_in))
 

@@ -33,9 +33,13 @@ def limit_leverage(rows: Rows, variances: NDArray, priors: NDArray) -> Rows:
     if not is_suspect.any():
         return rows
     bulk = columns[is_suspect], centres[is_suspect], _GAP / 2 * extents[is_suspect]
+    # Rows are counted without their weights: a light one can still swamp a column.
+    (n_outlying,) = rows.sum(partial(_count_outlying, *bulk), Conversion())
+    if n_outlying < 1e-3:
+        return rows
     limited = rows.reweighed(partial(_limited_weights, *bulk), Conversion())
     (totals,) = limited.sum(partial(_class_totals, len(priors)), None)
-    if not _LEAST_KEPT * rows.shape.n_rows < totals.sum() < rows.shape.n_rows - 1e-3:
+    if totals.sum() <= _LEAST_KEPT * rows.shape.n_rows:
         return rows
     # A class whose rows all lie far out is no slip, so each class keeps its share.
     factors = priors * totals.sum() / totals
@@ -70,6 +74,13 @@ def _limited_weights(
     excess = (np.abs(dense(block.X[:, columns]) - centres) / limits).max(axis=1)
     factors = np.clip(excess, 1, 1e60) ** -4
     return factors if block.weight is None else factors * block.weight
+
+
+def _count_outlying(
+    columns: NDArray, centres: NDArray, limits: NDArray, block: Block
+) -> Sums:
+    factors = _limited_weights(columns, centres, limits, block._replace(weight=None))
+    return (float((1 - factors).sum()),)
 
 
 def _class_totals(n_classes: int, block: Block) -> Sums:

@@ -24,14 +24,14 @@ class Coefficients(NamedTuple):
     intercept: float
     posterior: float
     ensemble: float
-    clear_posterior: float
-    clear_ensemble: float
     clarity_power: float
     half_size: float
 
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
-COEFFICIENTS = Coefficients(1.22, 0.13, 0.61, 0.26, -0.2, 4.0, 21.0)
+COEFFICIENTS = Coefficients(
+    intercept=1.25, posterior=0.15, ensemble=0.61, clarity_power=9.7, half_size=34.31
+)
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 
 
@@ -47,10 +47,11 @@ class CalibrationInputs(NamedTuple):
 def log_odds(inputs: CalibrationInputs, c: Coefficients) -> NDArray:
     """Return the log-odds that the leading answer is right."""
     posterior, ensemble, clarity, size = inputs
-    clarity = clarity**c.clarity_power
-    evidence = (c.posterior + c.clear_posterior * clarity) * posterior
-    evidence += (c.ensemble + c.clear_ensemble * clarity) * np.arcsinh(ensemble)
-    return c.intercept + evidence / (1 + c.half_size / size)
+    # Where the noise lies in plain sight, the noise model is taken at its word.
+    plain = clarity**c.clarity_power
+    evidence = c.posterior * posterior + c.ensemble * np.arcsinh(ensemble)
+    tempered = c.intercept + evidence / (1 + c.half_size / size)
+    return tempered + plain / (1 + c.half_size / size) * (posterior - tempered)
 
 
 class Belief(NamedTuple):
@@ -59,6 +60,7 @@ class Belief(NamedTuple):
     leading: NDArray
     inputs: CalibrationInputs
     rest: NDArray  # (classes, rows)
+    credence: float = 1.0  # that there is noise at all
 
     def _posterior(self, doubt: NDArray) -> NDArray:
         """Return P(true class) as (classes, rows), with so much doubt of the leader."""
@@ -71,12 +73,12 @@ class Belief(NamedTuple):
         return self._posterior(expit(-log_odds(self.inputs, COEFFICIENTS)))
 
     def revealed(self) -> NDArray:
-        """Return the noise model's posterior, less its doubts about small classes.
+        """Return the noise model's posterior, as far as its noise is credible.
 
-        The predictors hardly know such a class, and their errors would pass for noise.
+        The predictors hardly know a small class, so there their errors pass for noise.
         """
         support = 1 / (1 + (COEFFICIENTS.half_size / self.inputs.size) ** 2)
-        return self._posterior(support * expit(-self.inputs.posterior))
+        return self._posterior(self.credence * support * expit(-self.inputs.posterior))
 
 
 def form_belief(

@@ -117,7 +117,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            settings, start = outcome.best, outcome.start._replace(C=outcome.best.C)
+            settings = outcome.best
             if is_auto(self.Cs, "Cs"):
                 settings = settings._replace(C=None, l1_ratio=self.l1_ratio)
             del outcome  # each of these holds several numbers for each row and class
@@ -133,8 +133,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
                 weighing = weigh(data, self.class_weight)
                 check_trainable(data, weighing, self.label_smoothing)
                 trainer = Trainer(data, weighing, self.fit_intercept)
-                is_alike = start.parameters.shape == trainer.problem.frequencies().shape
-                solution = solve(trainer.problem, settings, start if is_alike else None)
+                solution = solve(trainer.problem, settings)
             self._record(trainer, solution)
         return self
 
@@ -154,9 +153,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
 def _corrected(
     data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
 ) -> LocalSet:
-    """Return the training set reweighted; with reviews or annotators, also relabelled."""
+    """Return the training set reweighted; with known rows or annotators, also relabelled."""
     is_open = findings.known < 0
-    if rows.labels.annotations is None and findings.posterior is findings.unreviewed:
+    if rows.labels.annotations is None and is_open.all():
         return data._replace(weight=issues.training_weight)
     targets = findings.confidence.T * (findings.weight > 0)[:, None]
     factors = findings.class_factors((findings.weight * is_open) @ targets)

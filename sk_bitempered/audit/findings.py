@@ -11,7 +11,7 @@ from .logits import one_hot
 from .posterior import unreviewed_posteriors
 from .predictors import Predictions
 from .review import Reviews, check_plausible, reviewed_posterior
-from .rows import AuditedRows
+from .rows import AuditedRows, Observed
 
 
 class Findings(NamedTuple):
@@ -29,7 +29,8 @@ class Findings(NamedTuple):
 
         `totals` is the training weight of each class, on the rows that are not known.
         """
-        return (self.counted @ (self.weight * (self.known < 0)) + 1) / (totals + 1)
+        weight = (self.weight * (self.known < 0)).astype(self.counted.dtype)
+        return (self.counted @ weight + 1) / (totals + 1)
 
 
 def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findings:
@@ -39,13 +40,11 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
         unreviewed, counted = unreviewed_posteriors(predictions, observed)
         _put_known(observed.known, unreviewed, counted)
         # A wrong label costs a model more than a right one gains it, so training doubts
-        # more than the flags do. Unreviewed, it keeps to classes that someone has named:
-        # the predictors' own would only teach the model to imitate them.
-        confidence = counted * unreviewed
-        confidence *= unreviewed
-        for part in row_blocks(len(answers), observed.n_classes):
-            votes = observed.annotations.take(part).votes(observed.n_classes)
-            confidence[:, part] *= votes > 0
+        # more than the flags do, as far as the predictors have skill.
+        confidence = unreviewed ** (2 * predictions.skill)
+        confidence *= counted
+        if (observed.known < 0).all():
+            _keep_named_classes(confidence, observed)
 
         posterior = unreviewed
         if n_reviews := np.count_nonzero(answers >= 0):
@@ -58,6 +57,14 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
     known = np.where(answers >= 0, answers, observed.known)
     _put_known(known, posterior, counted, confidence)
     return Findings(posterior, unreviewed, counted, confidence, known, observed.weight)
+
+
+def _keep_named_classes(confidence: NDArray, observed: Observed) -> None:
+    """Drop, in place, the classes that nobody named: they would teach only imitation."""
+    for part in row_blocks(confidence.shape[1], len(confidence)):
+        confidence[:, part] *= (
+            observed.annotations.take(part).votes(len(confidence)) > 0
+        )
 
 
 def _put_known(known: NDArray, *tables: NDArray) -> None:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from .annotations import Annotations, sum_by
 from .logits import pin, softmax_and_normalizer
@@ -43,6 +44,7 @@ class NoiseModel(NamedTuple):
     biases: NDArray
     of_outcomes: NDArray  # (outcomes, classes)
     of_silence: NDArray  # (classes,): of all the rules together
+    cost: float = np.nan  # of the fit
 
     def weighted_sum(self, scores: NDArray) -> NDArray:
         """Return the ensemble's scores, as (classes, rows)."""
@@ -254,7 +256,9 @@ class NoiseObjective:
         joint = model.log_likelihood(self._observed.annotations, logits.dtype)
         joint += logits
         prior, of_prior = softmax_and_normalizer(logits)
-        posterior, of_joint = softmax_and_normalizer(pin(joint, self._observed.known))
+        if self._observed.annotations.n_annotators > 1:  # trusted rows test them all
+            pin(joint, self._observed.known)
+        posterior, of_joint = softmax_and_normalizer(joint)
         return prior, posterior, float((of_joint - of_prior) @ self._observed.weight)
 
     def _counts(self, posterior: NDArray) -> tuple[NDArray, NDArray]:
@@ -304,7 +308,47 @@ def fit_noise_model(
 
     options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": _MAX_ITER}
     found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", options=options)
-    return objective.model(start + scales * found.x)
+    return objective.model(start + scales * found.x)._replace(cost=found.fun * total)
+
+
+def credence(
+    model: NoiseModel, scores: NDArray, observed: Observed, slack: float
+) -> float:
+    """Return the Schwarz weight of a noise model, against the same model without noise.
+
+    Overlap of the classes often explains the labels as well as noise does, and then the
+    fitted noise is no finding. Annotators who disagree leave no such doubt.
+    """
+    if observed.annotations.counts().max() > 1:
+        return 1.0
+    scores, weight = np.ascontiguousarray(scores), observed.weight
+    n_predictors, at_vote = len(scores), (observed.vote, np.arange(len(weight)))
+    scales = _SHARED_SCALE * np.repeat(
+        [max(slack, 1e-3), 1], [n_predictors, len(model.biases)]
+    )
+    curvature = (
+        weight.sum() / 4 * np.append(np.ones(n_predictors), observed.frequencies)
+    )
+    units = (curvature + scales**-2) ** -0.5
+
+    def cost(steps: NDArray) -> tuple[float, NDArray]:
+        variables = units * steps
+        clean = model._replace(
+            weights=_bounded_exp(variables[:n_predictors]) / n_predictors,
+            biases=variables[n_predictors:] + np.log(observed.frequencies),
+        )
+        logits = clean.prior_logits(scores)
+        by_logit, normalizers = softmax_and_normalizer(logits)
+        by_logit[at_vote] -= 1
+        by_logit *= weight.astype(scores.dtype)
+        by_weight = clean.weights * np.tensordot(scores, by_logit, 2)
+        gradient = np.append(by_weight, by_logit.sum(axis=1)) + variables / scales**2
+        value = (normalizers - logits[at_vote]) @ weight
+        return value + np.square(variables / scales).sum() / 2, units * gradient
+
+    options = {"gtol": 0.01, "maxiter": _MAX_ITER}
+    found = minimize(cost, 0 * units, jac=True, method="L-BFGS-B", options=options)
+    return float(expit(found.fun - model.cost - np.log(weight.sum()) / 2))
 
 
 def _log_odds_of_accuracy(accuracy: float, n_classes: int) -> float:

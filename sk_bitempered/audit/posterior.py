@@ -9,13 +9,13 @@ from .._data import row_blocks
 from .calibration import Belief, form_belief
 from .independence import independence
 from .logits import one_hot
-from .noise_model import PRIOR_ACCURACY, NoiseModel, fit_noise_model
+from .noise_model import PRIOR_ACCURACY, NoiseModel, credence, fit_noise_model
 from .predictors import Predictions
 from .rows import Observed
 
 _MOST_FITTED_ENTRIES = 2_000_000  # classes × rows; the model's numbers need no more
-# The normal quantile of a one-sided test at the level 0.001, and the rows that it needs.
-_SIGNIFICANT, _FEWEST_TESTED_ROWS = 3.09, 20
+# The normal quantile of a one-sided test at the level 0.01, and the rows that it needs.
+_SIGNIFICANT, _FEWEST_TESTED_ROWS = 2.33, 20
 
 
 def unreviewed_posteriors(
@@ -49,7 +49,8 @@ def fit_belief(predictions: Predictions, observed: Observed) -> Belief:
         first = fit_noise_model(scores, fitted, factors, slack)
         factors = independence(fitted, _consensus(first, scores, fitted))
     model = fit_noise_model(scores, fitted, factors, slack)
-    return form_belief(predictions, observed, model, factors)
+    belief = form_belief(predictions, observed, model, factors)
+    return belief._replace(credence=credence(model, scores, fitted, slack))
 
 
 def has_skill(scores: NDArray, observed: Observed) -> bool:

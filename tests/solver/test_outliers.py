@@ -102,3 +102,9 @@ def test_outlying_cells_of_several_classes_do_not_hide_the_gradient():
     for X[cells] in 9999, 2**31 - 1:  # so far out, the optimum hardly depends on it
         reached.append(BiTemperedClassifier(1, 1, C=1).fit(X, y).objective_)
     assert_allclose(*reached, rtol=2e-3)
+
+
+def test_an_outlying_row_of_slight_weight_does_not_swamp_its_column():
+    X, y = risks(1500, 4)
+    X[0, 0], y[0], weight = 1e15, 0, np.append(1e-6, np.ones(1499))
+    assert BiTemperedClassifier(0.2, 1.2, C=1).fit(X, y, weight).score(*TEST) > 0.85

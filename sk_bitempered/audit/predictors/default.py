@@ -9,7 +9,7 @@ from ..._data import LocalSet, borrowed_cores
 from ...search import Outcome, TemperatureSearch, is_count, plan_search, run_search
 from ..rows import AuditedRows
 from .folds import check_partition, deal_folds
-from .geometric import class_means, neighbours
+from .geometric import class_means, mute_against_neighbours, neighbours
 from .scores import Predictions, empty_scores, fill_scores, gather
 from .standardised import Standardised
 
@@ -39,8 +39,11 @@ def search_and_predict(
         entries = weight, vote, np.arange(len(vote) + 1)
         memberships = sparse.csc_array(entries, scores.shape[1:])
         scores[1] = class_means(standardised, memberships, plan.folds)
-        scores[2] = neighbours(
-            standardised, vote, weight, observed.frequencies, plan.folds
-        )
+        votes = neighbours(standardised, vote, weight, observed.n_classes, plan.folds)
+        # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm finite.
+        np.divide(votes, observed.frequencies[:, None], out=scores[2])
+        np.log(np.add(scores[2], 0.5, out=scores[2]), out=scores[2])
         predictions = gather(["search", "class means", "neighbours"], scores, observed)
+        for linear in scores[:2]:
+            mute_against_neighbours(linear, votes, observed.frequencies)
     return outcome, predictions._replace(X=standardised)

@@ -48,10 +48,10 @@ def neighbours(
     X: Standardised,
     y: NDArray,
     weight: NDArray,
-    frequencies: NDArray,
+    k: int,
     folds: list[Fold],
 ) -> NDArray:
-    """Score by the votes of the rows that are nearest in angle, the r-th with 1 / r.
+    """Return the vote shares of the rows nearest in angle; the r-th counts 1 / r.
 
     Identical rows vote as one, so that whole weights equal repeats.
     """
@@ -60,7 +60,6 @@ def neighbours(
     typical = np.sqrt(np.square(points[X.distinct]).sum(axis=1).mean() / X.n_dimensions)
     points = np.column_stack([points, np.full(len(points), typical or 1, X.dtype)])
     points /= np.linalg.norm(points, axis=1, keepdims=True)
-    k = len(frequencies)
     votes = np.zeros((k, len(y)), X.dtype)
     for train, test in folds:
         train = train[weight[train] > 0]
@@ -82,6 +81,19 @@ def neighbours(
             starts = np.arange(len(near) + 1) * n_near
             tally = sparse.csr_array((*entries, starts), (len(near), len(first)))
             votes[:, test[part]] = (tally @ ballots).toarray().T
-    # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm finite.
-    votes /= frequencies[:, None]
-    return np.log(np.add(votes, 0.5, out=votes), out=votes)
+    return votes
+
+
+def mute_against_neighbours(
+    scores: NDArray, votes: NDArray, frequencies: NDArray
+) -> None:
+    """Shrink a linear predictor's scores, in place, where it misses the neighbours too.
+
+    A wrong label stands alone. Where the rows all around contradict the predictor, as in
+    a cluster that no line separates, the fault is likelier the predictor's. The factor is
+    1 minus the lead that the neighbours' class has over its own, in their votes.
+    """
+    for part in row_blocks(scores.shape[1], len(scores)):
+        predicted = (scores[:, part] + np.log(frequencies)[:, None]).argmax(axis=0)
+        of_predicted = votes[:, part][predicted, np.arange(len(predicted))]
+        scores[:, part] *= 1 - (votes[:, part].max(axis=0) - of_predicted)

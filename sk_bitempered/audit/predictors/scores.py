@@ -26,6 +26,12 @@ class Predictions(NamedTuple):
     certain_share: float = 0.0  # of the rows, on which a user's predictor has no doubt
     X: Standardised | None = None  # the features, for the review model
 
+    @property
+    def skill(self) -> float:
+        """The share of the commonest class's errors that the best predictor avoids."""
+        *of_predictors, by_chance = self.accuracies.values()
+        return max(max(of_predictors) - by_chance, 0) / (1 - by_chance + 1e-12)
+
 
 def empty_scores(n_predictors: int, observed: Observed) -> NDArray:
     """Make room for the scores of so many predictors."""

@@ -40,13 +40,15 @@ class Standardised:
     """
 
     def __init__(self, X: Any, weight: NDArray) -> None:
+        if sparse.issparse(X):  # hashed features leave most columns empty
+            is_used = np.bincount(X.indices, minlength=1) > 0
+            X = X[:, np.flatnonzero(is_used) if X.nnz else [0]]
+            X.sum_duplicates()
         self.X, self.hashes, used = X, row_hashes(X), np.flatnonzero(weight)
         distinct = used[np.unique(self.hashes[used], return_index=True)[1]]
         self.distinct = distinct
         self.n_rows, self.entries_per_row = X.shape[0], entries_per_row(X)
         self.dtype = np.float32 if X.size > _MOST_DOUBLE_ENTRIES else np.float64
-        if sparse.issparse(X):  # hashed features leave most columns empty
-            self.X = X[:, np.union1d(X.indices, [0])]
         size = max(_MOST_SAMPLED_ENTRIES / max(self.entries_per_row, 1), 256)
         sample = convert(self.X[distinct[: int(size)]], Conversion())
         self._medians = _medians(sample)

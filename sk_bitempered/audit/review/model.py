@@ -22,6 +22,7 @@ from ..logits import softmax_and_normalizer
 # The priors are standard normal, but for the weights of scores of unit spread: those are
 # several and alike, and would add up.
 _SCORE_SCALE = 0.5
+_SELECTION_SCALE = 10.0  # as good as no prior
 _LEAST_DOUBT = 0.03  # spread over the classes, so that reviews can revive any of them
 
 
@@ -46,17 +47,25 @@ def review_inputs(
 
 
 class ReviewModel:
-    """The most probable parameters, given the true classes of the reviewed rows."""
+    """The most probable parameters, given the true classes of the reviewed rows.
 
-    def __init__(self, reviewed: ReviewInputs, classes: NDArray) -> None:
+    Rows that were picked, and not drawn at random, may have been picked for their class.
+    As in a case-control study, they get intercepts of their own, which predictions for
+    the other rows leave out.
+    """
+
+    def __init__(
+        self, reviewed: ReviewInputs, classes: NDArray, is_picked: NDArray
+    ) -> None:
         n_terms, self._k, _ = reviewed.terms.shape
         n_annotators = reviewed.annotations.n_annotators
-        sizes = [2, n_terms - 2, self._k**2, n_annotators]
-        scales = [1.0, _SCORE_SCALE, 1.0, n_annotators > 1]
+        sizes = [2, n_terms - 2, self._k**2, n_annotators, self._k]
+        scales = [1.0, _SCORE_SCALE, 1.0, n_annotators > 1, _SELECTION_SCALE]
         self._scales = np.repeat(scales, sizes)
         self._cuts = np.cumsum(sizes)[1:-1]
         self._reviewed, self._at_truth = reviewed, (classes, np.arange(len(classes)))
-        lowest = np.repeat([-np.inf, 0, -np.inf, -np.inf], sizes)
+        self._is_picked = is_picked
+        lowest = np.repeat([-np.inf, 0, -np.inf, -np.inf, -np.inf], sizes)
         self.variables = minimize(
             self.cost,
             np.zeros(len(lowest)),
@@ -74,6 +83,7 @@ class ReviewModel:
         """Return the negative log-posterior and its gradient, in units of the priors."""
         rows = self._reviewed
         logits = self._logits(rows, variables)
+        logits += _SELECTION_SCALE * variables[-self._k :, None] * self._is_picked
         by_logit, normalizers = softmax_and_normalizer(logits)
         by_logit[self._at_truth] -= 1
         row, annotator, label = rows.annotations.answers()
@@ -81,12 +91,13 @@ class ReviewModel:
             np.einsum("mkn,kn->m", rows.terms, by_logit),
             (by_logit @ rows.shares.T).ravel(),
             np.bincount(annotator, by_logit[label, row], rows.annotations.n_annotators),
+            by_logit @ self._is_picked,
         ]
         cost = (normalizers - logits[self._at_truth]).sum() + variables @ variables / 2
         return float(cost), variables + self._scales * np.concatenate(gradient)
 
     def _logits(self, rows: ReviewInputs, variables: NDArray) -> NDArray:
-        weights, table, trust = np.split(self._scales * variables, self._cuts)
+        weights, table, trust, _ = np.split(self._scales * variables, self._cuts)
         logits = rows.offsets + np.einsum("m,mkn->kn", weights, rows.terms)
         logits += table.reshape(self._k, -1) @ rows.shares
         if trust.any():

@@ -50,7 +50,10 @@ def _is_chance(posterior: NDArray, answers: NDArray) -> bool:
     agreement = centred[answers, np.arange(len(answers))].sum()
     shares = np.bincount(answers, minlength=len(posterior)) / len(answers)
     deviation = np.sqrt((shares @ (centred - shares @ centred) ** 2).sum())
-    shortfall = np.square(centred).sum() / 2 - agreement
+    # Answers that hardly vary, as when one class was sought out, can agree with little.
+    means = posterior.mean(axis=1)
+    variety = min((1 - shares @ shares) / (1 - means @ means + 1e-12), 1)
+    shortfall = variety * np.square(centred).sum() / 2 - agreement
     return bool(
-        agreement < _LIKELY * deviation and shortfall > _SIGNIFICANT * deviation
+        agreement < _LIKELY * deviation and shortfall > _SIGNIFICANT * deviation > 0
     )

@@ -9,7 +9,7 @@ from ..predictors import Predictions, spread
 from ..rows import Observed
 from .model import ReviewInputs, ReviewModel, review_inputs
 from .ridge import MOST_ROWS, ridge_scores
-from .sample import shuffled_rows
+from .sample import random_sample, shuffled_rows
 
 # Ridge scores are probabilities. These bring them to about the unit spread of the others.
 _TRUTH_FACTOR, _CORRECTION_FACTOR = 30, 10
@@ -40,7 +40,9 @@ def reviewed_posterior(
             posterior[:, some], scaled, observed.annotations.take(some)
         )
 
-    model, updated = ReviewModel(inputs(rows), answers[rows]), np.empty_like(posterior)
+    is_picked = ~np.isin(rows, random_sample(answers >= 0, observed.weight > 0))
+    model = ReviewModel(inputs(rows), answers[rows], is_picked)
+    updated = np.empty_like(posterior)
 
     def fill(part: slice) -> None:
         updated[:, part] = model.posterior(inputs(part))

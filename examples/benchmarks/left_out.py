@@ -1,0 +1,22 @@
+"""Judge a data set by calibration coefficients that were fitted without its source."""
+
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+
+from sk_bitempered.audit import calibration
+
+RELEASED = calibration.COEFFICIENTS
+
+
+def add_left_out_option(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument(
+        "--left-out", type=Path, help="left_out.json, from calibration.py"
+    )
+    return parser
+
+
+def leave_out(path: Path | None, source: str) -> None:
+    """Set this process's coefficients; those released, if the fit never saw the source."""
+    fitted = {} if path is None else json.loads(path.read_text())
+    calibration.COEFFICIENTS = calibration.Coefficients(*fitted.get(source, RELEASED))
