@@ -8,6 +8,7 @@ import pandas as pd
 import peers
 from cleanlab.multiannotator import get_label_quality_multiannotator
 from robustness_cases import Case, with_missing
+from sklearn.dummy import DummyClassifier
 
 
 class Consensus(NamedTuple):
@@ -63,7 +64,9 @@ def peer_consensuses(case: Case) -> dict[str, Consensus]:
         probabilities[:, np.unique(y)] = peers.out_of_fold(X, y, C)
         found["CROWDLAB"] = crowdlab(answers, probabilities)
         for name in "Dawid-Skene", "CROWDLAB":
-            models[name] = peers.tuned_logistic(X, found[name].labels)
+            y = found[name].labels  # on rules, Dawid-Skene can end with one class
+            fit = peers.tuned_logistic if np.ptp(y) else DummyClassifier().fit
+            models[name] = fit(X, y)
     return {
         name: consensus._replace(accuracy=models[name].score(case.X_test, case.y_test))
         for name, consensus in found.items()

@@ -38,7 +38,7 @@ SHARES = {
     "one predictor": 1,
 }
 MOST_ROWS, KEPT_ROWS = 5_000, 500
-START = Coefficients(0, 1, 0, 4, 10)
+START = Coefficients(1, 0.5, 0, 4, 10)
 
 
 class Sample(NamedTuple):

@@ -30,7 +30,7 @@ def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | 
     if given is None or names is None:
         return None
     table, annotator, label, n_annotators = rows.observed.annotations
-    posterior, weight = findings.posterior, findings.weight
+    posterior, weight = findings.counted, findings.weight
     by_outcome = (table.T * weight.astype(posterior.dtype)).tocsr()
     by_annotator = sum_by(annotator, n_annotators)
     counts = by_outcome @ posterior.T
@@ -43,7 +43,7 @@ def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | 
     low, high = jeffreys_interval(np.minimum(right / sizes, 1), sizes)
     # Annotators can share their errors, and then more answers do not make the consensus
     # truer. So the interval also allows for the share of it that is expected to be wrong.
-    doubt = by_annotator @ (by_outcome @ (1 - posterior.max(axis=0))) / sizes
+    doubt = by_annotator @ (by_outcome @ (1 - findings.posterior.max(axis=0))) / sizes
     low = np.maximum(accuracy - np.hypot(accuracy - low, doubt), 0)
     high = np.minimum(accuracy + np.hypot(high - accuracy, doubt), 1)
     accuracy, low, high = np.where(has_answers, [accuracy, low, high], np.nan)

@@ -21,7 +21,7 @@ from .rows import Observed
 class Coefficients(NamedTuple):
     """The numbers of `log_odds`."""
 
-    intercept: float
+    answers: float
     posterior: float
     ensemble: float
     clarity_power: float
@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Coefficients(
-    intercept=1.25, posterior=0.15, ensemble=0.61, clarity_power=9.7, half_size=34.31
+    answers=1.25, posterior=0.15, ensemble=0.61, clarity_power=9.7, half_size=34.31
 )
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 
@@ -40,18 +40,24 @@ class CalibrationInputs(NamedTuple):
 
     posterior: NDArray  # its log-odds under the noise model
     ensemble: NDArray  # its log-odds by all predictors alike, and no class frequencies
+    answers: NDArray  # how far the answers alone move its log-odds
     clarity: NDArray  # of all rows: the mean doubt about the labels that are doubted
     size: NDArray  # the answers behind its class
 
 
 def log_odds(inputs: CalibrationInputs, c: Coefficients) -> NDArray:
     """Return the log-odds that the leading answer is right."""
-    posterior, ensemble, clarity, size = inputs
+    posterior, ensemble, answers, clarity, size = inputs
     # Where the noise lies in plain sight, the noise model is taken at its word.
     plain = clarity**c.clarity_power
     evidence = c.posterior * posterior + c.ensemble * np.arcsinh(ensemble)
-    tempered = c.intercept + evidence / (1 + c.half_size / size)
+    tempered = c.answers * np.tanh(answers / 2) + evidence / (1 + c.half_size / size)
     return tempered + plain / (1 + c.half_size / size) * (posterior - tempered)
+
+
+def support(n_rows: NDArray | int) -> NDArray:
+    """Return the share, from 0 to 1, by which a finding from so many rows counts."""
+    return 1 / (1 + np.square(COEFFICIENTS.half_size / n_rows))
 
 
 class Belief(NamedTuple):
@@ -77,8 +83,8 @@ class Belief(NamedTuple):
 
         The predictors hardly know a small class, so there their errors pass for noise.
         """
-        support = 1 / (1 + (COEFFICIENTS.half_size / self.inputs.size) ** 2)
-        return self._posterior(self.credence * support * expit(-self.inputs.posterior))
+        share = self.credence * support(self.inputs.size)
+        return self._posterior(share * expit(-self.inputs.posterior))
 
 
 def form_belief(
@@ -95,7 +101,7 @@ def form_belief(
     scores, weight, k = predictions.scores, observed.weight, observed.n_classes
     rest = np.empty(scores.shape[1:], scores.dtype)
     leading = np.empty(len(weight), np.intp)
-    of_posterior, of_ensemble, n_answers = np.empty((3, len(weight)))
+    of_posterior, of_ensemble, of_prior, n_answers = np.empty((4, len(weight)))
     # The predictors' mean gets the spread that the fitted ensemble has.
     sharpness = spread(model.weighted_sum(scores), weight)
     sharpness /= spread(scores.mean(axis=0, out=rest), weight) + 1e-9
@@ -106,21 +112,28 @@ def form_belief(
             sharpness * rest[:, part],
         )
         likelihood = model.log_likelihood(annotations, scores.dtype)
-        joint = model.prior_logits(scores[:, :, part]) + likelihood
+        prior = model.prior_logits(scores[:, :, part])
+        joint = prior + likelihood
         votes = annotations.votes(k, independence)
         n_answers[part] = votes.sum(axis=0)
         backing = np.where(votes > 0, likelihood, -np.inf)
         leading[part] = np.where(n_answers[part] > 0, backing, joint).argmax(axis=0)
         of_ensemble[part], by_ensemble = odds_and_rest(ensemble, leading[part])
         of_posterior[part], by_posterior = odds_and_rest(joint, leading[part])
-        rest[:, part] = (by_ensemble + by_posterior) / 2
+        of_prior[part] = odds_and_rest(prior, leading[part])[0]
+        # The posterior is too sure which other class it is, unless further answers say so.
+        share = 0.5 / np.maximum(n_answers[part], 1)
+        rest[:, part] = by_posterior + share * (by_ensemble - by_posterior)
 
     map_row_blocks(fill, len(weight), k)
+    of_answers = of_posterior - of_prior
     np.clip(of_posterior, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=of_posterior)
     doubt = expit(-of_posterior)
     clarity = np.full(len(doubt), weight @ doubt**2 / (weight @ doubt + 1))
     sizes = np.maximum(np.bincount(leading, weight * n_answers, k), 1)
     if not predictions.are_of_these_rows:
         sizes[:] = np.inf
-    inputs = CalibrationInputs(of_posterior, of_ensemble, clarity, sizes[leading])
+    inputs = CalibrationInputs(
+        of_posterior, of_ensemble, of_answers, clarity, sizes[leading]
+    )
     return Belief(leading, inputs, rest)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import borrowed_cores, row_blocks
-from . import calibration
+from .calibration import support
 from .logits import one_hot
 from .posterior import unreviewed_posteriors
 from .predictors import Predictions
@@ -51,7 +51,7 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
             check_plausible(reviews, unreviewed, rows.given)
             posterior = reviewed_posterior(unreviewed, predictions, observed, answers)
             # Like a few rows of a class, a few reviews count for little.
-            share = n_reviews / (n_reviews + calibration.COEFFICIENTS.half_size)
+            share = float(support(n_reviews))
             counted += share * (posterior - counted)
             confidence += share * (posterior**2 - confidence)
     known = np.where(answers >= 0, answers, observed.known)

@@ -185,12 +185,12 @@ class NoiseObjective:
         transitions = self._transitions(parameters)
         model = self._model(parameters, transitions)
         prior, posterior, log_likelihood = self._expectations(model)
+        of_sizes, by_size = self._size_penalty(posterior @ self._weight)
+        if of_sizes:  # its gradient has the form of a change in the posterior
+            by_size = by_size.astype(posterior.dtype)
+            posterior *= 1 - by_size[:, None] + by_size @ posterior
         counts, exposures = self._counts(posterior)
-        of_sizes, by_size = self._size_penalty(prior @ self._weight)
         by_logit = np.subtract(prior, posterior, out=posterior)
-        if of_sizes:
-            by_size = by_size.astype(prior.dtype)
-            by_logit += prior * (by_size[:, None] - by_size @ prior)
         by_logit *= self._weight
 
         # The pseudo-counts are of P(z = j | j was said), at the votes' frequencies.
@@ -306,7 +306,7 @@ def fit_noise_model(
         cost, gradient = objective(start + scales * steps)
         return cost / total, gradient * scales / total
 
-    options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": _MAX_ITER}
+    options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": _MAX_ITER, "maxcor": 6}
     found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", options=options)
     return objective.model(start + scales * found.x)._replace(cost=found.fun * total)
 

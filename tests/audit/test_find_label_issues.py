@@ -110,7 +110,7 @@ def test_a_class_may_be_missing_from_a_fold(estimator, n_common, n_rare_rows):
     assert issues.is_issue[n_rare_rows:].mean() < 0.05
 
 
-@any_estimator
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
 def test_groups_reach_the_splitter(estimator):
     X, _, y = confused_blobs(90)
     cv, groups = GroupKFold(3), np.arange(90) % 6

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score
 from support import gaussians, risks, spoil
 
 from sk_bitempered import (
@@ -94,7 +94,8 @@ def test_wrong_labels_on_hard_rows_are_suspected():
     gap = X[np.arange(2000), y] - X[np.arange(2000), runner_up]
     slips = np.random.default_rng(0).logistic(size=2000) > gap - 2
     given = np.where(slips, runner_up, y)
-    assert f1_score(given != y, find_label_issues(X, given).is_issue) > 0.65
+    quality = find_label_issues(X, given).label_quality
+    assert average_precision_score(given != y, -quality) > 0.65
 
 
 def test_trusted_positives_show_that_most_are_unlabelled():

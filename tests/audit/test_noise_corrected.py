@@ -26,8 +26,7 @@ def test_it_undoes_one_sided_noise():
 
 def test_its_audit_is_that_of_find_label_issues():
     X, y = make_data()
-    model = corrected().fit(X, y)
-    issues = find_label_issues(X, y, estimator=search(), cv=3)
+    model, issues = NoiseCorrectedClassifier().fit(X, y), find_label_issues(X, y)
     assert_array_equal(model.label_issues_.label_quality, issues.label_quality)
     assert_array_equal(model.noise_matrix_, issues.noise_matrix)
     assert model.noise_rate_ == issues.noise_rate
@@ -37,7 +36,7 @@ def test_trusting_every_row_corrects_nothing():
     X, y = make_data()
     model = corrected().fit(X, y, trusted=np.ones(len(y), bool))
     assert_allclose(model.noise_matrix_, np.eye(3))
-    assert_same_model(model, search().fit(X, y), X)
+    assert_same_model(model, BiTemperedClassifier(**model.best_params_).fit(X, y), X)
 
 
 def test_weights_equal_repeats_in_the_audit():
@@ -70,7 +69,7 @@ def test_classes_are_weighed_back_to_their_true_size():
 def test_the_model_is_the_weighted_fit_with_less_penalty():
     X, y = make_data(class_sep=2)
     given = spoil(y, 0.25)
-    model = corrected().fit(X, given)
+    model = NoiseCorrectedClassifier().fit(X, given)
     assert 1.5 * model.best_params_["C"] < model.C_
     plain = BiTemperedClassifier(model.t1_, model.t2_, C=model.C_)
     plain.fit(X, given, model.label_issues_.training_weight)

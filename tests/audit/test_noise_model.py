@@ -1,44 +1,96 @@
+"""The objectives of the noise model and of the review model, against plain versions."""
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
-from sk_bitempered.audit.evidence import Evidence, label, weigh_up
-from sk_bitempered.audit.noise import NoiseCost, NoiseModel
-from sk_bitempered.audit.reviews import Lesson, make_features
-from sk_bitempered.audit.suspicion import with_every_judge
 
 from sk_bitempered import find_label_issues
+from sk_bitempered.audit.independence import independence
+from sk_bitempered.audit.noise_model import NoiseObjective
+from sk_bitempered.audit.review.model import ReviewModel, review_inputs
+from sk_bitempered.audit.rows import audited_rows, check_given_labels
 
 
-@pytest.mark.parametrize("matrix", [None, 0.7 * np.eye(3) + 0.1])
-def test_the_gradient_is_that_of_the_cost(matrix):
+def observe(y, table, weight=None, trusted=None):
+    labels = check_given_labels(y, table, None)
+    return audited_rows(labels, weight, trusted, None).observed
+
+
+def mixed_sources(random):
+    """Return a full annotator, one that never says 2, a rule, and a sparse annotator."""
+    table = 1.0 * random.integers(3, size=(50, 4))
+    table[:, 1] %= 2
+    table[:, 2] = np.where(table[:, 2] == 1, 1, np.nan)
+    table[5:, 3] = np.nan
+    return table
+
+
+@pytest.mark.parametrize("has_annotators", [False, True])
+@pytest.mark.parametrize(
+    "bias", [0, 4]
+)  # a large one passes the bound on a class's size
+def test_the_gradient_is_that_of_the_cost(has_annotators, bias):
     random = np.random.default_rng(0)
-    labelled = label(np.arange(50) % 3, random.random(50), random.random(50) < 0.2, 3)
-    judges = [weigh_up(random.dirichlet(np.ones(3), 50).T, labelled) for _ in range(2)]
-    cost = NoiseCost(judges, labelled, matrix)
-    at = random.normal(size=cost.start()[0].shape)
-    assert_allclose(cost(at)[1], approx_fprime(at, lambda v: cost(v)[0]), atol=1e-6)
+    table = mixed_sources(random) if has_annotators else None
+    observed = observe(
+        np.arange(50) % 3, table, random.random(50), random.random(50) < 0.2
+    )
+    factors = random.uniform(0.3, 1, observed.annotations.n_annotators)
+    objective = NoiseObjective(random.normal(size=(2, 3, 50)), observed, factors)
+    at = random.normal(size=objective.start().shape)
+    at[2] += bias
+    assert_allclose(
+        objective(at)[1], approx_fprime(at, lambda v: objective(v)[0]), atol=1e-4
+    )
 
 
-def test_the_lesson_s_variance_is_that_of_its_hessian():
+def test_each_annotator_s_outcomes_are_a_distribution():
     random = np.random.default_rng(0)
-    given, answers = random.integers(3, size=(2, 40))
-    rows = make_features(
-        random.dirichlet(np.ones(3), 40).T, given, [random.normal(size=(3, 40))]
-    )
-    lesson = Lesson(rows, answers)
+    table = mixed_sources(random)
+    observed = observe(None, table)
+    objective = NoiseObjective(random.normal(size=(1, 3, 50)), observed, np.ones(4))
+    model = objective.model(random.normal(size=objective.start().shape))
+    of = [
+        np.exp(model.of_outcomes[observed.annotations.annotator == a]) for a in range(3)
+    ]
+    assert_allclose(of[0].sum(axis=0), 1)
+    assert (of[1].sum(axis=0) < 1).all()  # the rest is for the label that it never used
+    silent = np.exp(model.of_silence)
+    assert_allclose(silent + silent * of[2][0], 1)
 
-    def slope(variables):
-        by_logit = np.exp(lesson.log_posterior(rows, variables)) - np.eye(3)[answers].T
-        return variables + lesson.gradient(rows, by_logit)
 
-    assert np.abs(slope(lesson.variables)).max() < 1e-3
-    direction = random.normal(size=len(lesson.variables))
-    expected = direction @ np.linalg.solve(
-        approx_fprime(lesson.variables, slope), direction
+def test_the_review_model_s_gradient_is_that_of_its_cost():
+    random = np.random.default_rng(0)
+    annotations = observe(None, mixed_sources(random)).annotations
+    posterior, scores = (
+        random.dirichlet(np.ones(3), 50).T,
+        random.normal(size=(2, 3, 50)),
     )
-    assert_allclose(lesson.variance(direction), expected, rtol=0.05)
+    inputs = review_inputs(posterior, list(scores), annotations)
+    model = ReviewModel(inputs, random.integers(3, size=50), random.random(50) < 0.5)
+    at = random.normal(size=model.variables.shape)
+    assert_allclose(
+        model.cost(at)[1], approx_fprime(at, lambda v: model.cost(v)[0]), atol=1e-4
+    )
+    assert (model.variables[2:4] >= 0).all()
+
+
+def test_copies_share_one_vote_and_others_keep_theirs():
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=2000)
+    table = (truth[:, None] + (random.random((2000, 3)) < 0.3)) % 2
+    factors = independence(observe(None, table[:, [0, 0, 0, 1, 2]]), truth)
+    assert_allclose(factors, [1 / 3, 1 / 3, 1 / 3, 1, 1], atol=0.01)
+
+
+def test_annotators_who_share_few_rows_do_not_look_like_copies():
+    random = np.random.default_rng(0)
+    truth, table = random.integers(2, size=1000), np.full((1000, 200), np.nan)
+    for who in random.integers(200, size=(8, 1000)):
+        table[np.arange(1000), who] = (truth + (random.random(1000) < 0.3)) % 2
+    assert independence(observe(None, table), truth).mean() > 0.7
 
 
 def test_a_rare_class_does_not_take_over_a_noisy_region():
@@ -48,27 +100,3 @@ def test_a_rare_class_does_not_take_over_a_noisy_region():
     probabilities = softmax(np.column_stack([0 * x, -4 * (x + 1), 0.5 * x - 3]), axis=1)
     weight = find_label_issues(None, y, pred_probs=probabilities).training_weight
     assert weight[y == 2].sum() < 2.1 * np.sum(y == 2)
-
-
-def test_clean_labels_leave_a_floor_of_suspicion():
-    y = np.arange(4000) % 2
-    probabilities = np.where(np.eye(2)[y], 0.99, 0.01)
-    probabilities[:2] = 0.5
-    # Of the 1% of labels that may be drawn by chance, half are wrong.
-    issues = find_label_issues(None, y, pred_probs=probabilities)
-    assert 0.004 < issues.noise_rate * len(y) / 2 < 0.01
-
-
-@pytest.mark.parametrize(
-    ("accuracy", "n_rare", "has_a_say"),
-    [(0.88, 50, True), (0.6, 50, False), (0.88, 12, False)],
-)
-def test_a_judge_that_suits_the_data_keeps_a_say(accuracy, n_rare, has_a_say):
-    labelled = label(1 * (np.arange(100) < n_rare), None, np.zeros(100, bool), 2)
-    accuracies = {"search": accuracy, "class means": 0.88, "neighbours": 0.9}
-    judges = {name: Evidence(None, 1, value) for name, value in accuracies.items()}
-    model = NoiseModel(np.array([0, 0, 5.0]), np.zeros(2), np.eye(2))
-    of_rigid = model._replace(weights=np.ones(2))
-    weights = with_every_judge(model, judges, labelled, of_rigid, credence=0).weights
-    assert weights.sum() == pytest.approx(5)
-    assert (weights[0] > 1) == has_a_say

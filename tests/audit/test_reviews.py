@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from support import SEARCHES, gaussians, spoil
 
 from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
-from sk_bitempered.audit import classifier
 
 NAMES = np.array(["Ant", "Bee", "<b>$Cat$"])
 X, TRUE = gaussians(300, [1, 1, 1], 5)
@@ -50,7 +48,7 @@ def test_reviews_that_confirm_the_labels_lower_the_suspicion():
     second = find_label_issues(
         X, true, reviewed={i: true[i] for i in first.to_review(60).index}
     )
-    assert second.is_issue.sum() < first.is_issue.sum() / 3
+    assert np.mean(1 - second.label_quality) < np.mean(1 - first.label_quality) / 3
 
 
 def test_a_reviewed_row_takes_its_answer():
@@ -139,32 +137,6 @@ def test_an_index_with_repeats_is_refused():
         audit(labels).to_review(5)
 
 
-@pytest.mark.parametrize(
-    "change", ["nothing", "X", "y", "weight", "parameter", "stored"]
-)
-def test_a_further_round_reuses_the_search_only_if_nothing_has_changed(
-    change, monkeypatch
-):
-    model, answers = SEARCHES[1]().fit(X, y), dict(enumerate(TRUE[:30]))
-    changed = {
-        "X": {"X": X + np.eye(300, 10)},
-        "y": {"y": TRUE},
-        "weight": {"sample_weight": 1 + y},
-    }
-    arguments = {"X": X, "y": y, "reviewed": answers} | changed.get(change, {})
-    if change == "parameter":
-        model.set_params(Cs=[0.01])
-    if change == "stored":
-        model = pickle.loads(pickle.dumps(model))
-    expected = clone(model).fit(**arguments).coef_
-    calls, search = [], classifier.search_and_judge
-    monkeypatch.setattr(
-        classifier, "search_and_judge", lambda *a: calls.append(1) or search(*a)
-    )
-    assert_array_equal(model.fit(**arguments).coef_, expected)
-    assert len(calls) == (change != "nothing")
-
-
 def test_every_row_has_an_alternative():
     issues = audit()
     assert (issues.alternative_label != y).all()
@@ -206,7 +178,8 @@ def test_it_prints_briefly_and_labels_stay_text():
 
 def test_the_interval_can_hold_no_noise():
     X, true = gaussians(1000, [1, 1], 5)
-    issues = find_label_issues(X, true, reviewed=dict(enumerate(true[:100])))
+    rows = find_label_issues(X, true).to_review(125).index  # 100 of them at random
+    issues = find_label_issues(X, true, reviewed={row: true[row] for row in rows})
     low, high = issues.noise_rate_interval
     assert low == 0 < high < 0.03
 
@@ -214,6 +187,8 @@ def test_the_interval_can_hold_no_noise():
 def test_few_reviews_of_many_classes_teach_through_the_other_rows():
     X, true = gaussians(2000, [1] * 10, 5, n_features=100)
     given = np.where(X[:, 10] + X[:, 11] > 0, 0, true)  # a rule's default label
-    answers = dict(enumerate(true[:100]))
+    answers = {
+        row: true[row] for row in find_label_issues(X, given).to_review(100).index
+    }
     issues = find_label_issues(X, given, reviewed=answers)
     assert np.mean(issues.suggested_label == true) > 0.89

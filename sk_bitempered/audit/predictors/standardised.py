@@ -21,6 +21,7 @@ from ..._data import (
 
 # A normal variable's standard deviation, over the geometric mean of its deviations.
 _NORMAL_SPREAD = float(np.exp((np.euler_gamma + np.log(2)) / 2))
+_LINEAR_RANGE = 3  # standard deviations, within which asinh is about straight
 # These three bound the time: more rows or directions would change little.
 _MOST_SAMPLED_ROWS, _MOST_SAMPLED_ENTRIES = 4_000, 400_000
 _MOST_DIRECTIONS = 64
@@ -29,7 +30,7 @@ _MOST_KEPT_ENTRIES = 4_000_000  # a larger X is transformed again for each pass
 
 
 class Standardised:
-    """The rows of X, with each column as  idf · asinh((x - median) / spread).
+    """The rows of X, with each column as  idf · asinh((x - median) / (3 · spread)).
 
     The spread is the geometric mean of the deviations that are not zero, and idf is
     1 - log(their share). So a full column is standardised, a sparse one is weighted as
@@ -56,7 +57,9 @@ class Standardised:
         counts = (deviations > 0).sum(axis=0)
         logs = _of_entries(lambda x: np.log(x + (x == 0)), deviations).sum(axis=0)
         is_used, counts = counts > 0, np.maximum(counts, 1)
-        self._factors = is_used / (_NORMAL_SPREAD * np.exp(logs / counts))
+        self._factors = is_used / (
+            _LINEAR_RANGE * _NORMAL_SPREAD * np.exp(logs / counts)
+        )
         self._idf = (1 - np.log(counts / sample.shape[0])).astype(self.dtype)
         self.n_columns, self.n_dimensions = len(is_used), max(int(is_used.sum()), 1)
         self._kept = None

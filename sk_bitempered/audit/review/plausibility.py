@@ -21,24 +21,24 @@ def check_plausible(reviews: Reviews, posterior: NDArray, given: NDArray) -> Non
         return
     is_sound = is_answered & (quality >= max(np.nanquantile(quality, 0.25), 0.5))
     rows = np.flatnonzero(is_sound)
+    n_answers = is_answered.sum()
+    is_none_right = (reviews.answers != given)[is_answered].all()
+    n_skipped = (reviews.is_blank & (quality < quality[is_answered].max())).sum()
+    # The rows of one label may all be wrong, as when two classes were mixed up.
+    is_scattered = len(rows) > 2 and np.ptp(given[rows]) > 0
+    has_gaps = 2 * n_skipped >= n_answers or (is_scattered and not reviews.is_keyed)
+    if n_answers >= _FEWEST_ANSWERS and is_none_right and has_gaps:
+        raise ValueError(
+            f"All {n_answers} answers in reviewed are corrections, and rows between them "
+            "have none. A blank means not reviewed, so this would teach that every "
+            f"label is wrong. Where the given label is right, answer {SAME!r}."
+        )
     if not reviews.is_keyed and _is_chance(posterior[:, rows], reviews.answers[rows]):
         raise ValueError(
             "The answers in reviewed agree with the labels and the predictors no better "
             "than chance, so they are probably on the wrong rows. Was a file read "
             "without index_col=0, or has a pipeline step dropped the index of X? Then "
             f"pass y as a Series with that index. {USE_THE_SHEET}"
-        )
-    n_answers = is_answered.sum()
-    if n_answers < _FEWEST_ANSWERS or (reviews.answers == given)[is_answered].any():
-        return
-    n_skipped = (reviews.is_blank & (quality < quality[is_answered].max())).sum()
-    # The rows of one label may all be wrong, as when two classes were mixed up.
-    is_scattered = len(rows) > 2 and np.ptp(given[rows]) > 0
-    if 2 * n_skipped >= n_answers or (is_scattered and not reviews.is_keyed):
-        raise ValueError(
-            f"All {n_answers} answers in reviewed are corrections, and rows between them "
-            "have none. A blank means not reviewed, so this would teach that every "
-            f"label is wrong. Where the given label is right, answer {SAME!r}."
         )
 
 

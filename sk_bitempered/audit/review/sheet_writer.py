@@ -136,10 +136,12 @@ def _as_workbook(table: list[list[Any]], classes: list[Any]) -> bytes:
         f'"{UNSURE}" if you cannot tell. Blank means not reviewed.',
     )
     sheet.add_data_validation(drop_down)
+    drop_down.add(
+        f"{cells[0].column_letter}2:{cells[0].column_letter}{max(len(cells), 2)}"
+    )
     for cell in cells[1:]:  # those of the last column
         cell.number_format = "@"  # or a class such as 1-2 would turn into a date
         cell.fill = PatternFill("solid", fgColor="FFF9E0")
-        drop_down.add(cell)
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()

@@ -33,10 +33,10 @@ P = cross_val_predict(LogisticRegression(), X, y, cv=KFold(5), method="predict_p
         P,
         P.tolist(),
         pd.DataFrame(P),
-        pd.DataFrame(P[:, ::-1], columns=NAMES[::-1]),
+        pd.DataFrame(P[:, [1, 2, 0]], columns=NAMES[[1, 2, 0]]),
         pl.DataFrame(P, list(NAMES)),
     ],
-    ids=["array", "lists", "unnamed", "reversed", "polars"],
+    ids=["array", "lists", "unnamed", "rotated", "polars"],
 )
 def test_probabilities_audit_as_the_model_that_gave_them(table):
     issues = find_label_issues(None, NAMES[y], pred_probs=table)
@@ -60,6 +60,8 @@ def test_probabilities_audit_as_the_model_that_gave_them(table):
         ({"pred_probs": pd.DataFrame(P, columns=["ant", "bee", "dog"])}, r"\['cat'\]"),
         ({"pred_probs": P, "estimator": LogisticRegression()}, "not both"),
         ({"pred_probs": P, "sample_weight": 0 * y}, "weight of zero"),
+        ({"pred_probs": P[:, [1, 2, 0]]}, r"in the order \['bee', 'cat', 'ant'\]"),
+        ({"pred_probs": P[:, [0, 2, 1]]}, r"in the order \['ant', 'cat', 'bee'\]"),
         ({}, "X may be None only"),
     ],
 )
@@ -76,6 +78,18 @@ def test_a_fitted_judge_audits_a_batch_that_lacks_a_class(n_rows):
     issues = find_label_issues(batch, NAMES[true], estimator=judge)
     assert np.flatnonzero(issues.is_issue).tolist() == [0]
     assert issues.suggested_label[0] == "cat"
+
+
+def test_probabilities_rounded_to_bfloat16_audit_alike():
+    rounded = ((np.float32(P).view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+    exact, found = (find_label_issues(None, y, pred_probs=p) for p in (P, rounded))
+    assert_allclose(found.label_quality, exact.label_quality, atol=0.02)
+
+
+def test_a_fitted_model_refuses_a_label_that_it_lacks():
+    model = FrozenEstimator(LogisticRegression().fit(X, y))
+    with pytest.raises(ValueError, match=r"labels \[3\].* lack"):
+        find_label_issues(X, np.where(y == 0, 3, y), estimator=model)
 
 
 def test_a_judge_of_precomputed_distances():

@@ -1,0 +1,97 @@
+"""The intervals hold, and claim nothing that the reviews cannot support."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+from scipy.stats import beta
+from support import gaussians, spoil
+
+from sk_bitempered import find_label_issues
+from sk_bitempered.audit.review import estimate_share, jeffreys_interval, rows_to_review
+
+X, TRUE = gaussians(800, [1, 1, 1], 4)
+RULE = (X[:, :3] + X[:, 3:6]).argmax(axis=1)  # its errors follow the features
+P = softmax(5 * (X[:, :3] + X[:, 3:6]), axis=1)
+
+
+def audit(rows=(), **options):
+    return find_label_issues(
+        None, RULE, pred_probs=P, reviewed={r: TRUE[r] for r in rows}, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("rate", "seen", "is_weighted"),
+    [(0.25, 0, False), (0.25, 0.9, False), (0.02, 0.5, False), (0.25, 0.5, True)],
+)
+def test_they_cover_and_would_not_at_half_the_width(rate, seen, is_weighted):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        is_wrong, is_known = random.random(2000) < rate, np.zeros(2000, bool)
+        doubt = 0.1 * random.random(2000) + 0.8 * is_wrong * (
+            random.random(2000) < seen
+        )
+        weight = random.exponential(size=2000) if is_weighted else np.ones(2000)
+        is_known[rows_to_review(1 - doubt, ~is_known, 200)] = True
+        found = np.array(estimate_share(1.0 * is_wrong, is_known, doubt[None], weight))
+        truth = np.average(is_wrong, weights=weight)
+        halved = (found + found[0]) / 2
+        covered.append([low <= truth <= high for _, low, high in (found, halved)])
+    whole, half = np.mean(covered, axis=0)
+    assert whole >= 0.92 > half
+
+
+def test_jeffreys_interval_is_that_of_the_beta_posterior():
+    low, high = jeffreys_interval(np.array([0.3, 0]), np.array(50))
+    assert (low[0], high[0]) == pytest.approx(beta(15.5, 35.5).interval(0.95))
+    assert (low[1], high[1]) == pytest.approx((0, beta(0.5, 50.5).ppf(0.975)))
+
+
+def test_without_a_random_draw_only_the_known_rows_count():
+    first = audit()
+    assert first.noise_rate_interval == (0, 1)
+    assert first.estimate_accuracy(RULE)[1:] == (0, 1)
+    rows = first.to_frame().index[:80]
+    n_wrong, picked = np.sum(RULE[rows] != TRUE[rows]), audit(rows)
+    assert picked.noise_rate_interval == pytest.approx(
+        (n_wrong / 800, 0.9 + n_wrong / 800)
+    )
+    for issues in first, picked:
+        assert "unknown" in repr(issues)
+        assert "write_review" in repr(issues)
+        assert "%" not in repr(issues)
+
+
+def test_a_model_that_repeats_the_labels_errors_gets_no_credit():
+    issues = audit(audit().to_review(200).index)
+    for predictions in RULE, TRUE, spoil(TRUE, 0.4):
+        estimate, low, high = issues.estimate_accuracy(predictions)
+        accuracy = np.mean(predictions == TRUE)
+        assert low <= accuracy <= high + 1e-12 < low + 0.15
+        assert estimate == pytest.approx(accuracy, abs=0.05)
+    assert "% of the labels are wrong" in repr(issues)
+
+
+def test_rows_that_were_skipped_widen_the_interval():
+    rows = audit().to_review(200).index
+    whole = audit(rows).noise_rate_interval
+    low, high = audit(rows.delete([2, 3, 11, 22, 33])).noise_rate_interval
+    assert low <= whole[0] + 0.005
+    assert whole[1] + 0.01 < high < whole[1] + 0.05
+
+
+@pytest.mark.parametrize(
+    ("predictions", "message"),
+    [
+        (RULE[1:], "one class for each"),
+        (P, "one class for each"),
+        (RULE.astype(str), "none of the classes"),
+        (pd.Series(RULE)[::-1], "another order"),
+    ],
+)
+def test_bad_predictions_are_named(predictions, message):
+    with pytest.raises(ValueError, match=message):
+        find_label_issues(None, pd.Series(RULE), pred_probs=P).estimate_accuracy(
+            predictions
+        )
