@@ -67,8 +67,12 @@ def test_the_unit_of_the_weights_trades_against_C(unit):
 def test_a_warm_start_goes_on_from_the_last_fit(n_classes, weighs_all):
     X, y = make_data(n_classes + (not weighs_all))
     weight = y < n_classes
-    model = BiTemperedClassifier(warm_start=True, tol=1e-4).fit(X + 100, y, weight)
-    first = model.coef_
+    model = BiTemperedClassifier(warm_start=True).fit(X + 100, y, weight)
+    C = model.C_
+    assert model.fit(X + 100, y, weight).n_iter_[0] <= 1
+    assert model.C_ == C
+    # The default tol leaves the coefficients open by more than is asked below.
+    first = model.set_params(tol=1e-4).fit(X + 100, y, weight).coef_
     assert model.fit(X + 100, y, weight).n_iter_[0] <= 1
     assert_allclose(model.coef_, first, atol=1e-3)
 

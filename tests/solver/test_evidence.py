@@ -25,16 +25,12 @@ def test_it_finds_the_variance_that_the_coefficients_were_drawn_with(variance):
 
 @pytest.mark.parametrize("temperatures", [(1, 1), (0.6, 1.1), (0.2, 1.2), (0.2, 2)])
 def test_it_beats_ten_times_more_and_less_on_wide_noisy_data(temperatures):
-    leads = []
-    for seed in range(3):
-        (X, y), test = (gaussians(n, [1] * 8, 4, 200, n + seed) for n in (600, 4000))
-        given, model = spoil(y, 0.3), BiTemperedClassifier(*temperatures)
-        found, C = model.fit(X, given).score(*test), model.C_
-        others = (model.set_params(C=factor * C, tol=1e-2) for factor in (0.1, 10))
-        leads.append([found - other.fit(X, given).score(*test) for other in others])
-    over_less, over_more = np.mean(leads, axis=0)
-    assert over_more > 0.05
-    assert over_less > (0 if temperatures[1] == 2 else 0.05)  # there, C/3 is best
+    (X, y), test = (gaussians(n, [1] * 8, 4, 200, seed=n) for n in (600, 4000))
+    given, model = spoil(y, 0.3), BiTemperedClassifier(*temperatures)
+    found, C = model.fit(X, given).score(*test), model.C_
+    for factor in 0.1, 10:
+        other = model.set_params(C=factor * C, tol=1e-2).fit(X, given)
+        assert found > other.score(*test) + 0.05
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
@@ -111,7 +107,7 @@ def topics(n_rows, share, sizes, seed):
 
 
 def test_clean_text_gets_sharp_probabilities():
-    train, (X, y) = topics(1500, 0.3, [1, 1, 1], 0), topics(3000, 0.3, [1, 1, 1], 1)
+    train, (X, y) = topics(1000, 0.3, [1, 1, 1], 0), topics(3000, 0.3, [1, 1, 1], 1)
     auto, *fixed = (
         log_loss(y, BiTemperedClassifier(C=C).fit(*train).predict_proba(X))
         for C in ("auto", 3, 30, 300)

@@ -12,15 +12,13 @@ from math import exp, log, log2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import Block, Sums
-from ...loss.core import Loss
-from ...loss.normalizer import softmax
 from ..descent import Descent
 from ..objective import Objective
 from ..penalty import make_penalty
 from ..settings import Settings
 from .effective_rows import effective_rows
 from .prior import make_prior
+from .pull import wanted_pull
 from .spectrum import spectrum
 
 _SETTLED, _LONGEST_STEP = 0.2, 3.0  # in log C; accuracy is flat over a factor of 2
@@ -40,6 +38,7 @@ def choose_penalty(
     variances = problem.statistics.variances
     if not variances.sum() > 1e-290:
         return settings._replace(C=1.0), problem.frequencies()
+    ridge_share = 1 - settings.l1_ratio
     r = _in_units_of_X(settings.l1_ratio, variances)
     settings = settings._replace(l1_ratio=r)
     # Here C is that of n_rows rows of weight 1. The user's is for the user's weights.
@@ -63,11 +62,16 @@ def choose_penalty(
         limit = min(descent.n_iter + _ROUND_LENGTH, max_iter)
         start = descent.descend(objective, start, tol, limit).point.parameters
         coef = start[:, 0, :-1]
-        curvature, dispersion = _curvature_and_dispersion(
-            objective, start, problem.priors
+        narrowing = _narrowing(descent, variances)
+        determined = wanted_pull(
+            objective,
+            start,
+            problem.priors,
+            eigenvalues,
+            narrowing,
+            n_rows,
+            ridge_share,
         )
-        curvature *= _narrowing(descent, variances)
-        determined = dispersion * _determined(objective, coef, curvature, eigenvalues)
         size = r * np.abs(coef).sum() + (1 - r) * np.square(coef).sum()
         step = steps.next(log((size + C_0) / (determined + 1) / C))
         if i == 0 and guess is not None and abs(step) < 2 * _SETTLED:
@@ -124,48 +128,3 @@ def _narrowing(descent: Descent, variances: NDArray) -> NDArray:
     measured = descent.curvature
     assert measured is not None
     return measured.spreads.sum(axis=1) / measured.mass / variances.sum()
-
-
-def _determined(
-    objective: Objective, coef: NDArray, curvature: NDArray, eigenvalues: NDArray
-) -> float:
-    """Return γ. Under a lasso, it is at most the number of coefficients in use."""
-    # Moving all k classes together does nothing, so k - 1 directions share it all.
-    free = 1 - 1 / len(curvature) if len(curvature) > 1 else 1
-    of_loss, ridge = curvature[:, None] / free * eigenvalues, objective.penalty.ridge
-    by_class = free * (of_loss / (of_loss + (ridge + 1e-300))).sum(axis=1)
-    if objective.penalty.lasso:
-        by_class = np.minimum(by_class, np.count_nonzero(coef, axis=1))
-    return float(by_class.sum())
-
-
-def _curvature_and_dispersion(
-    objective: Objective, parameters: NDArray, priors: NDArray
-) -> tuple[NDArray, float]:
-    """Return each score's mean curvature, and φ.
-
-    The gradient's variance is the one that the model expects. As the classes come
-    apart, the Gaussian posterior behind the evidence fails, and the observed variance
-    takes over.
-    """
-    sums = objective.sum(_block_sums, parameters)
-    curvature, expected, observed, impurity = (
-        part / objective.total_weight + 1e-30 for part in sums
-    )
-    explained = max(1 - impurity / (priors @ (1 - priors)), 0)
-    variance = expected * (observed / expected) ** (explained**2)
-    dispersion = objective.loss_scale * variance / curvature.sum()
-    scale = objective.loss_scale * objective.unit**2
-    return scale * curvature[-len(parameters) :], float(dispersion)
-
-
-def _block_sums(loss: Loss, activations: NDArray, block: Block) -> Sums:
-    weight = block.weight
-    if weight is None:
-        weight = np.ones(len(block.y), activations.dtype)
-    p = softmax(activations, loss.t2).probabilities
-    impurity = np.abs(1 - np.einsum("kn,kn->n", p, p))
-    parts = *loss.curvature_and_scatter(activations, block.y.T), impurity
-    return tuple(
-        (part.astype(weight.dtype, copy=False) @ weight).astype(float) for part in parts
-    )
