@@ -92,7 +92,7 @@ def samples(data: DataSet, noise: str, seed: int) -> list[Sample]:
             P = outcome.out_of_fold().T
             lists += [
                 ("one predictor", given_predictions("estimator", p, audited, False))
-                for p in (P, 1.0 * (P == P.max(axis=0)))
+                for p in (P, 1.0 * (P.max(axis=0) == P))
             ]
         for name, predictions in lists:
             if answers is not None or has_skill(predictions.scores, audited.observed):

@@ -54,7 +54,6 @@ from .weights import (
     balancing_factors,
     check_classes_in_use,
     check_sample_weight,
-    class_factors,
 )
 
 __all__ = [
@@ -87,7 +86,6 @@ __all__ = [
     "check_row_count",
     "check_sample_weight",
     "check_training_set",
-    "class_factors",
     "class_totals",
     "column_names",
     "convert",

@@ -39,10 +39,10 @@ class AnnotatedLabels(NamedTuple):
 
 def check_annotations(table: Any, y: Any, n_rows: int | None) -> AnnotatedLabels:
     """Check the answers, and the labels in use; where those lack, take the vote."""
-    names, shape, parts = _read(table)
+    names, shape, found = _read(table)
     n_rows = shape[0] if n_rows is None else n_rows
     check_row_count(shape[:1], "annotations", n_rows)
-    if not (parts := [part for part in parts if len(part[0])]):
+    if not (parts := [part for part in found if len(part[0])]):
         raise ValueError("annotations holds no answer: all its entries are missing.")
     rows, annotators = (np.concatenate([part[i] for part in parts]) for i in (0, 1))
     values = _joined([part[2] for part in parts])
@@ -72,7 +72,7 @@ def check_annotations(table: Any, y: Any, n_rows: int | None) -> AnnotatedLabels
 def _read(table: Any) -> tuple[NDArray, tuple[int, int], Iterator[tuple[NDArray, ...]]]:
     """Return the annotators' names, the shape, and parts of (row, annotator, label)."""
     if isinstance(table, np.ma.MaskedArray):
-        table = np.where(np.ma.getmaskarray(table), None, table.data)
+        table = np.where(np.ma.getmaskarray(table), np.array(None), table.data)
     check_container(table, "annotations")
     if sparse.issparse(table):
         raise TypeError(

@@ -57,6 +57,13 @@ class Annotations(NamedTuple):
         ballots[at_label] = 1 if weights is None else weights.take(self.annotator)
         return (self.table @ ballots).T
 
+    def rules(self, weight: NDArray) -> NDArray:
+        """Tell the annotators that only ever name one class, and are else silent."""
+        counts = self.table.T @ weight
+        n_labels = np.bincount(self.annotator, counts > 0, self.n_annotators)
+        n_answers = np.bincount(self.annotator, counts, self.n_annotators)
+        return (n_labels == 1) & (n_answers < (1 - 1e-9) * weight.sum())
+
     def majority(self) -> NDArray:
         """Return each row's commonest answer, and -1 if it has none.
 

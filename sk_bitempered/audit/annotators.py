@@ -42,8 +42,9 @@ def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | 
     accuracy = (right + right.sum() / sizes.sum()) / (sizes + 1)
     low, high = jeffreys_interval(np.minimum(right / sizes, 1), sizes)
     # Annotators can share their errors, and then more answers do not make the consensus
-    # truer. So the interval also allows for the share of it that is expected to be wrong.
+    # truer. So the share of it that is expected to be wrong counts as a standard error.
     doubt = by_annotator @ (by_outcome @ (1 - findings.posterior.max(axis=0))) / sizes
+    doubt *= 1.96
     low = np.maximum(accuracy - np.hypot(accuracy - low, doubt), 0)
     high = np.minimum(accuracy + np.hypot(high - accuracy, doubt), 1)
     accuracy, low, high = np.where(has_answers, [accuracy, low, high], np.nan)

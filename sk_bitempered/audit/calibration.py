@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Coefficients(
-    answers=1.25, posterior=0.15, ensemble=0.61, clarity_power=9.7, half_size=34.31
+    answers=1.42, posterior=0.12, ensemble=0.61, clarity_power=9.4, half_size=38.02
 )
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 
@@ -42,17 +42,17 @@ class CalibrationInputs(NamedTuple):
     ensemble: NDArray  # its log-odds by all predictors alike, and no class frequencies
     answers: NDArray  # how far the answers alone move its log-odds
     clarity: NDArray  # of all rows: the mean doubt about the labels that are doubted
-    size: NDArray  # the answers behind its class
+    size: NDArray  # how well its class is known, in rows
 
 
 def log_odds(inputs: CalibrationInputs, c: Coefficients) -> NDArray:
     """Return the log-odds that the leading answer is right."""
     posterior, ensemble, answers, clarity, size = inputs
-    # Where the noise lies in plain sight, the noise model is taken at its word.
-    plain = clarity**c.clarity_power
     evidence = c.posterior * posterior + c.ensemble * np.arcsinh(ensemble)
-    tempered = c.answers * np.tanh(answers / 2) + evidence / (1 + c.half_size / size)
-    return tempered + plain / (1 + c.half_size / size) * (posterior - tempered)
+    evidence += c.answers * (np.tanh(answers / 2) - 1)
+    # Where the noise lies in plain sight, the noise model is taken at its word.
+    evidence += clarity**c.clarity_power * (posterior - c.answers - evidence)
+    return c.answers + evidence / (1 + c.half_size / size)
 
 
 def support(n_rows: NDArray | int) -> NDArray:
@@ -130,7 +130,11 @@ def form_belief(
     np.clip(of_posterior, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=of_posterior)
     doubt = expit(-of_posterior)
     clarity = np.full(len(doubt), weight @ doubt**2 / (weight @ doubt + 1))
-    sizes = np.maximum(np.bincount(leading, weight * n_answers, k), 1)
+    # A class counts as known by its answers, times the predictors' odds of recognising it.
+    hits, misses = (
+        np.bincount(leading, weight * expit(s * of_ensemble), k) for s in (1, -1)
+    )
+    sizes = np.bincount(leading, weight * n_answers, k) * hits / (misses + 1) + 1e-9
     if not predictions.are_of_these_rows:
         sizes[:] = np.inf
     inputs = CalibrationInputs(

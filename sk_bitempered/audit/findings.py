@@ -47,7 +47,7 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
             _keep_named_classes(confidence, observed)
 
         posterior = unreviewed
-        if n_reviews := np.count_nonzero(answers >= 0):
+        if n_reviews := int((answers >= 0).sum()):
             check_plausible(reviews, unreviewed, rows.given)
             posterior = reviewed_posterior(unreviewed, predictions, observed, answers)
             # Like a few rows of a class, a few reviews count for little.

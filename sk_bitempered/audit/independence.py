@@ -4,28 +4,51 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .annotations import sum_by
 from .rows import Observed
 
 _MOST_PAIRS = 5_000_000  # of answers to one row; rows beyond these would add little
 
 
 def independence(observed: Observed, reference: NDArray) -> NDArray:
-    """Return 1 / (1 + Σ_b overlap_ab · r²_ab) for each annotator a.
+    """Return 1 / (1 + Σ_b r²_ab) for each annotator a.
 
-    r_ab is the correlation of the errors of a and b against the `reference` classes, and
-    overlap_ab is the share of a's rows that b has answered. So m copies of one source
-    count 1 / m each, and annotators who err apart count in full.
+    r_ab is the correlation of a and b that the `reference` classes leave unexplained. So
+    m copies of one source count 1 / m each, and annotators who err apart count in full.
     """
     annotations, weight = observed.annotations, observed.weight
-    step = max(int(np.square(annotations.counts()[weight > 0]).sum()) // _MOST_PAIRS, 1)
-    kept = np.flatnonzero(weight)[::step]
+    n_pairs = int(np.square(annotations.counts()[weight > 0], dtype=float).sum())
+    kept = np.flatnonzero(weight)[:: max(n_pairs // _MOST_PAIRS, 1)]
     rows, annotators, labels = annotations.take(kept).answers()
-    shape, weight = (len(kept), annotations.n_annotators), weight[kept][rows]
+    is_rule = annotations.rules(weight)[annotators]
+    shape, weight, reference = (
+        (len(kept), annotations.n_annotators),
+        weight[kept],
+        reference[kept],
+    )
+
+    entries = rows[is_rule], annotators[is_rule]
+    firing = sparse.csr_array((np.ones(is_rule.sum()), entries), shape)
+    copies = _shared_firing(firing, weight, reference, observed.n_classes)
+    rows, annotators, labels = rows[~is_rule], annotators[~is_rule], labels[~is_rule]
+    copies += _shared_errors(labels != reference[rows], rows, annotators, weight, shape)
+    return 1 / (1 + np.maximum(copies, 0))
+
+
+def _shared_errors(
+    is_wrong: NDArray,
+    rows: NDArray,
+    annotators: NDArray,
+    weight: NDArray,
+    shape: tuple[int, int],
+) -> NDArray:
+    """Sum the squared correlations of errors, each by the share of rows in common."""
+    if not len(rows):
+        return np.zeros(shape[1])
+    weight = weight[rows]
     n_answers = np.bincount(annotators, weight, shape[1]) + 1e-300
-    errors = 1.0 * (labels != reference[kept][rows])
-    errors -= (np.bincount(annotators, weight * errors, shape[1]) / n_answers)[
-        annotators
-    ]
+    rates = np.bincount(annotators, weight * is_wrong, shape[1]) / n_answers
+    errors = is_wrong - rates[annotators]
 
     def by_pair(left: NDArray, right: NDArray) -> sparse.csr_array:
         one, other = (
@@ -41,12 +64,25 @@ def independence(observed: Observed, reference: NDArray) -> NDArray:
     product = variances[a, b] * variances[b, a]
     # A row's product with itself is left out, or a few shared rows would look alike.
     own = by_pair(squares, squares)[a, b]
-    is_defined = (a != b) & (product - own > 1e-9 * product)
     explained = np.divide(
         by_pair(errors, errors)[a, b] ** 2 - own,
         product - own,
         out=np.zeros(len(a)),
-        where=is_defined,
+        where=(a != b) & (product - own > 1e-9 * product),
     )
-    copies = np.bincount(a, overlap.data * explained, shape[1]) / n_answers
-    return 1 / (1 + np.maximum(copies, 0))
+    return np.bincount(a, overlap.data * explained, shape[1]) / n_answers
+
+
+def _shared_firing(
+    firing: sparse.csr_array, weight: NDArray, reference: NDArray, n_classes: int
+) -> NDArray:
+    """Sum the squared correlations, within classes, of the rows on which rules fire."""
+    by_class = sum_by(reference, n_classes) * weight
+    sizes = by_class.sum(axis=1)
+    rates = (by_class @ firing).toarray().T / (sizes + 1e-300)
+    variances = (rates * (1 - rates)) @ sizes + 1e-9
+    together = ((firing.T * weight) @ firing).tocoo()
+    a, b = together.coords
+    covariances = together.data - (rates[a] * rates[b]) @ sizes
+    explained = (a != b) * covariances**2 / (variances[a] * variances[b])
+    return np.bincount(a, explained, firing.shape[1]).astype(float)

@@ -120,10 +120,8 @@ class NoiseObjective:
 
         counts = table.T @ weight
         self._is_used = counts > 0  # rows without weight must change nothing
-        n_answers = self._by_annotator @ counts
-        n_silent = weight.sum() - n_answers
-        names_one_class = self._by_annotator @ self._is_used == 1
-        self._is_rule = names_one_class & (n_silent > 1e-9 * weight.sum())
+        n_silent = weight.sum() - self._by_annotator @ counts
+        self._is_rule = observed.annotations.rules(weight)
         self._is_unused = np.repeat(1.0 - self._is_rule[:, None], k, axis=1)
         self._is_unused[annotator, label] *= ~self._is_used
 
@@ -138,7 +136,8 @@ class NoiseObjective:
         # Half a label of each class is known to be right, so that none is all noise.
         shares = counts * independence[annotator]
         self._pseudo_counts = shares / (2 * (self._by_label @ shares)[label] + 1e-300)
-        self._open_rows = np.bincount(observed.vote, weight * (observed.known < 0), k)
+        untrusted = np.bincount(observed.vote, weight * (observed.known < 0), k)
+        self._stiffness = untrusted / observed.frequencies
 
         n_own = len(label) * (n_annotators > 1)
         self._shapes = [(len(scores),), (k,), (), (k,), (k, k)]
@@ -291,7 +290,7 @@ class NoiseObjective:
         sizes = sizes.astype(float) + 1e-300
         limits = 2 * self._observed.frequencies * sizes.sum()
         excess = np.maximum(np.log(sizes / limits), 0)
-        return float(self._open_rows @ excess**2), 2 * self._open_rows * excess / sizes
+        return float(self._stiffness @ excess**2), 2 * self._stiffness * excess / sizes
 
 
 def fit_noise_model(

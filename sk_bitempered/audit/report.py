@@ -27,7 +27,7 @@ def report(
     else:  # the consensus
         suggested = np.where(quality >= other_probability, y, other)
     is_known |= (rows.given < 0) & (y >= 0)
-    before = quality, other, other_probability
+    before: tuple[NDArray, ...] = quality, other, other_probability
     if findings.unreviewed is not findings.posterior:
         before = _given_and_other(findings.unreviewed, rows)
     state: ReviewState = {
@@ -54,7 +54,9 @@ def report(
         label_quality=quality,
         is_issue=is_issue,
         suggested_label=classes.take(suggested),
-        given_label=classes.take(y) if y.min() >= 0 else np.append(classes, None)[y],
+        given_label=classes.take(y)
+        if y.min() >= 0
+        else np.append(classes, np.array(None))[y],
         noise_matrix=matrix,
         noise_rate=float(np.clip(rate, low, high)),
         classes=classes,

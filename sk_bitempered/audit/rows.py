@@ -1,24 +1,27 @@
 """The audited rows: checked once, and in the one form that every step works on."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data import (
+    LocalSet,
     as_repeats,
     check_classes_in_use,
     check_container,
     check_labels,
     check_row_count,
     check_sample_weight,
-    class_factors,
     read_labels,
+    weigh,
 )
 from .annotation_table import check_annotations
 from .annotations import Annotations
 
 MOST_CLASSES = 2_000  # the optimiser keeps some 25 copies of the transition matrix
+_ANSWERS_IN_Y = "If y holds the answers of annotators, pass it as annotations= instead."
 
 # The levels of a pandas index, as names with plain arrays.
 Levels = tuple[tuple[Any, NDArray], ...]
@@ -97,23 +100,22 @@ class AuditedRows(NamedTuple):
 
 def check_given_labels(y: Any, annotations: Any, n_rows: int | None) -> GivenLabels:
     """Check y and the annotations of so many rows; None takes their own number."""
-    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:
-        raise _table_of_labels()
-    if annotations is not None:
-        return GivenLabels(*check_annotations(annotations, y, n_rows))
-    codes, classes = check_labels(y, n_rows or len(read_labels(y)[0]))
-    if codes.ndim == 2:
-        raise _table_of_labels()
+    is_table = math.prod(getattr(y, "shape", ())[1:]) > 1
+    try:
+        if annotations is not None and not is_table:
+            return GivenLabels(*check_annotations(annotations, y, n_rows))
+        codes, classes = check_labels(y, n_rows or len(read_labels(y)[0]))
+    except ValueError as error:
+        if not is_table:
+            raise
+        raise ValueError(f"{error} {_ANSWERS_IN_Y}") from error
+    if codes.ndim == 2 or annotations is not None:
+        raise ValueError(
+            "An audit needs one label a row, and y holds probabilities. Pass each "
+            "row's likeliest class; probabilities from a model go in as pred_probs. "
+            f"{_ANSWERS_IN_Y}"
+        )
     return GivenLabels(codes.astype(np.intp), classes)
-
-
-def _table_of_labels() -> ValueError:
-    return ValueError(
-        "An audit needs one label a row, and y is a table. If its columns are the "
-        "answers of annotators, pass it as annotations=, with y=None. If it holds "
-        "probabilities, pass each row's likeliest class; those of a model go in as "
-        "pred_probs. Multi-label and multi-output targets are not supported."
-    )
 
 
 def audited_rows(
@@ -135,8 +137,8 @@ def audited_rows(
         vote = np.where(is_trusted, y, annotations.majority())
         weight = weight * (vote >= 0)
     sizes = np.bincount(vote + 1, minlength=len(classes) + 1)[1:]
-    totals = np.bincount(vote + 1, weight, len(classes) + 1)[1:]
-    is_active = (sizes == 0) | (class_factors(class_weight, classes, totals) > 0)
+    weighing = weigh(LocalSet(None, np.maximum(vote, 0), weight, classes), class_weight)
+    is_active = (sizes == 0) | weighing.has_weight
     _check_classes(classes, is_active, sizes)
 
     position = np.append(np.where(is_active, np.cumsum(is_active) - 1, -1), -1)

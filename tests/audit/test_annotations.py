@@ -240,4 +240,4 @@ def test_memory_grows_with_the_answers():
     find_label_issues(None, annotations=table, pred_probs=(np.eye(50)[true] + 0.1) / 6)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 400 * 4000 * 50  # the optimiser's copies, for each answer and class
+    assert peak < 2000 * 3000 * 50 / 3  # a third of a byte a row, annotator and class

@@ -100,3 +100,12 @@ def test_a_rare_class_does_not_take_over_a_noisy_region():
     probabilities = softmax(np.column_stack([0 * x, -4 * (x + 1), 0.5 * x - 3]), axis=1)
     weight = find_label_issues(None, y, pred_probs=probabilities).training_weight
     assert weight[y == 2].sum() < 2.1 * np.sum(y == 2)
+
+
+def test_rules_are_copies_only_if_they_fire_together_within_a_class():
+    random = np.random.default_rng(0)
+    truth, labels = random.integers(2, size=2000), np.array([0, 0, 1])
+    fires = random.random((2000, 3)) < np.where(truth[:, None] == labels, 0.9, 0.2)
+    table = np.where(fires, labels, np.nan)[:, [0, 0, 1, 2]]
+    factors = independence(observe(None, table), truth)
+    assert_allclose(factors, [0.5, 0.5, 1, 1], atol=0.05)

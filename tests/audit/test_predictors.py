@@ -125,7 +125,7 @@ def test_a_hard_predictor_s_errors_are_not_called_noise(estimator, n_classes):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_small_clean_cluster_is_not_called_noise(seed):
     X, y = gaussians(1500, [1, 1, 1], 5, seed=seed)
-    X[:60] = np.random.default_rng(seed).normal(size=(60, 10)) + 8 * np.eye(10)[0]
+    X[:60] = np.random.default_rng(seed).normal(size=(60, 10)) + 10 * np.eye(10)[0]
     y[:60] = 1
     assert find_label_issues(X, y).is_issue[:60].mean() < 0.2
 

@@ -74,7 +74,7 @@ BAD_DATA = {
 @every_estimator
 @pytest.mark.parametrize("message", BAD_DATA)
 def test_bad_data(make, message):
-    model = make().fit(FRAME[["b", "c"]], y > 0)
+    model = make().fit(FRAME[["b", "c"]], X[:, 1] > 0)
     before = pickle.dumps(model)
     with pytest.raises((ValueError, TypeError), match=message):
         model.fit(**{"X": X, "y": y} | BAD_DATA[message])

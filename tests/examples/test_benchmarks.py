@@ -35,7 +35,8 @@ def test_points_are_lost_against_tuned_logistic_regression_on_clean_labels(tmp_p
     )
     crowd = birds._replace(y_noisy=spoil(birds.X, birds.y, "uniform20", 0)[1])
     crowd = crowd._replace(answers=np.column_stack([crowd.y_noisy, birds.y]))
-    rows += run_case(crowd, "clean", 0, cache) + run_case(crowd, "real", 0, cache)
+    for noise in "clean", "quarter", "real":
+        rows += run_case(crowd, noise, 0, cache)
     report(pd.DataFrame(rows, columns=COLUMNS), tmp_path)
     before, after = (
         next(r[-1] for r in part if r[4:6] == ("accuracy", "tuned"))

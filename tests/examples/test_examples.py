@@ -1,3 +1,4 @@
+import annotators
 import grid_search
 import label_audit
 import penguins
@@ -28,6 +29,7 @@ def test_the_penguin_figures(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("example", "name"),
     [
+        (annotators, "consensus"),
         (grid_search, "searched"),
         (label_audit, "CorrectedClassifier"),
         (review_loop, "in the end"),

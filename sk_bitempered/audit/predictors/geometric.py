@@ -56,8 +56,9 @@ def neighbours(
     Identical rows vote as one, so that whole weights equal repeats.
     """
     points = X.components
-    # A constant column keeps what a row's length says, which few columns need.
-    typical = np.sqrt(np.square(points[X.distinct]).sum(axis=1).mean() / X.n_dimensions)
+    # A further coordinate of the rows' typical length keeps what their length says, while
+    # no row, however far out, lies more than a right angle from the centre.
+    typical = np.sqrt(np.square(points[X.distinct]).sum(axis=1).mean())
     points = np.column_stack([points, np.full(len(points), typical or 1, X.dtype)])
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     votes = np.zeros((k, len(y)), X.dtype)

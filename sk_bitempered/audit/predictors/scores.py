@@ -16,8 +16,8 @@ _MOST_DOUBLE_ENTRIES = 20_000  # of a predictor; more are kept in float32
 class Predictions(NamedTuple):
     """What the predictors say of each row, out of fold.
 
-    Each predictor's scores are centred over the classes, and have the spread that the
-    first one's log-probabilities have.
+    Each predictor's scores are centred over the classes, and all have one spread: that of
+    the first or of the last, which are log-probabilities, whichever is wider.
     """
 
     scores: NDArray  # (predictors, classes, rows)
@@ -64,7 +64,7 @@ def gather(names: list[str], scores: NDArray, observed: Observed) -> Predictions
     vote, weight = observed.vote, observed.weight
     scores -= scores.mean(axis=1, keepdims=True)
     spreads = np.array([spread(of_one, weight) for of_one in scores]) + 1e-9
-    scores *= (spreads[0] / spreads)[:, None, None]
+    scores *= (spreads[[0, -1]].max() / spreads)[:, None, None]
     log_frequencies = np.log(observed.frequencies)[:, None]
 
     def hits(part: slice) -> NDArray:

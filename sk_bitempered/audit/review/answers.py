@@ -38,7 +38,8 @@ def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
         names, positions, cells = _by_index({} if reviewed is None else reviewed, rows)
     _check_lost_classes(cells, classes)
 
-    reviews = Reviews(np.full(n_rows, -1), *np.zeros((2, n_rows), bool), is_keyed)
+    is_unsure, is_blank = np.zeros((2, n_rows), bool)
+    reviews = Reviews(np.full(n_rows, -1), is_unsure, is_blank, is_keyed)
     found = zip(names, positions, cells, match(cells, classes), strict=True)
     for name, row, cell, index in found:
         if is_missing(cell):

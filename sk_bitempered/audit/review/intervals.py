@@ -50,11 +50,12 @@ def estimate_share(
     low, estimate, high = 0.0, float(shares @ outcomes), 1.0
     if len(sample := random_sample(is_known, weight > 0)):
         # A row of the sample that is not known counts against each end in turn.
+        fillers: list[float | NDArray] = [0, outcomes, 1]
         low, estimate, high = (
             _regression_estimate(
                 np.where(is_known, outcomes, unknown)[sample], sample, guesses, shares
             )[i]
-            for i, unknown in enumerate([0, outcomes, 1])
+            for i, unknown in enumerate(fillers)
         )
     low, high = np.clip([low, high], least, min(most, 1)).tolist()
     return Estimate(min(max(estimate, low), high), low, high)

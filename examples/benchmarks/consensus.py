@@ -1,6 +1,6 @@
 """Measure the audit of several answers a row, and write the tables of its page.
 
-python examples/benchmarks/annotators.py --data FOLDER [--left-out FILE] [--timing]
+python examples/benchmarks/consensus.py --data FOLDER [--left-out FILE] [--timing]
 """
 
 import tracemalloc
