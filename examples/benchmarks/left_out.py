@@ -17,6 +17,6 @@ def add_left_out_option(parser: ArgumentParser) -> ArgumentParser:
 
 
 def leave_out(path: Path | None, source: str) -> None:
-    """Set this process's coefficients; those released, if the fit never saw the source."""
+    """Set this process's coefficients: the released ones, for an unseen source."""
     fitted = {} if path is None else json.loads(path.read_text())
     calibration.COEFFICIENTS = calibration.Coefficients(*fitted.get(source, RELEASED))

@@ -73,7 +73,8 @@ def confusion_matrix(annotators: Annotators, name: Any) -> NDArray:
     counts, is_own = annotators["counts"], annotators["annotator"] == names.index(name)
     k = counts.shape[1]
     pooled = (sum_by(annotators["label"], k) @ counts).T + 1e-12 * np.eye(k)
-    # One answer as all annotators give it stands in for a class that this one never met.
+    # One answer as all annotators give it stands in for a class that this one never
+    # met.
     matrix = pooled / pooled.sum(axis=1, keepdims=True)
     matrix[:, annotators["label"][is_own]] += counts[is_own].T
     return matrix / matrix.sum(axis=1, keepdims=True)

@@ -95,8 +95,8 @@ def form_belief(
 ) -> Belief:
     """Apply the noise model to all rows.
 
-    The leading answer is the one that makes the row's answers likeliest, and so with one
-    label a row it is that label. A row without answers has the predictors' class.
+    The leading answer is the one that makes the row's answers likeliest, and so with
+    one label a row it is that label. A row without answers has the predictors' class.
     """
     scores, weight, k = predictions.scores, observed.weight, observed.n_classes
     rest = np.empty(scores.shape[1:], scores.dtype)
@@ -121,7 +121,8 @@ def form_belief(
         of_ensemble[part], by_ensemble = odds_and_rest(ensemble, leading[part])
         of_posterior[part], by_posterior = odds_and_rest(joint, leading[part])
         of_prior[part] = odds_and_rest(prior, leading[part])[0]
-        # The posterior is too sure which other class it is, unless further answers say so.
+        # The posterior is too sure which other class it is, unless further answers say
+        # so.
         share = 0.5 / np.maximum(n_answers[part], 1)
         rest[:, part] = by_posterior + share * (by_ensemble - by_posterior)
 
@@ -130,7 +131,8 @@ def form_belief(
     np.clip(of_posterior, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=of_posterior)
     doubt = expit(-of_posterior)
     clarity = np.full(len(doubt), weight @ doubt**2 / (weight @ doubt + 1))
-    # A class counts as known by its answers, times the predictors' odds of recognising it.
+    # A class counts as known by its answers, times the predictors' odds of recognising
+    # it.
     hits, misses = (
         np.bincount(leading, weight * expit(s * of_ensemble), k) for s in (1, -1)
     )

@@ -32,8 +32,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     temperatures, Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifierCV`.
     cv : int, splitter or iterable of splits, default=5
-        The folds, which must hold out each row exactly once. With an integer, copies and
-        near copies of a row share a fold.
+        The folds, which must hold out each row exactly once. With an integer, copies
+        and near copies of a row share a fold.
     tol, max_iter, n_jobs, verbose
         As for :class:`BiTemperedClassifierCV`.
 
@@ -96,12 +96,13 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             True where the label is known to be right. Such a row is never an issue,
             and keeps its weight.
         reviewed : DataFrame, Series or mapping, default=None
-            The true labels of all the rows reviewed so far; y stays as first given. This
-            is the result of :func:`read_review`, or labels by X's index or by row number.
+            The true labels of all the rows reviewed so far; y stays as first given.
+            This is the result of :func:`read_review`, or labels by X's index or by row
+            number.
         annotations : frame or array of shape (n_samples, n_annotators), default=None
             Each annotator's label for each row, and a missing value for no answer. The
-            model learns from these, and y is only the label that is audited. A row without
-            any answer does not train it.
+            model learns from these, and y is only the label that is audited. A row
+            without any answer does not train it.
         **params
             As for :class:`BiTemperedClassifierCV`, such as `groups`.
 
@@ -153,7 +154,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
 def _corrected(
     data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
 ) -> LocalSet:
-    """Return the training set reweighted; with known rows or annotators, also relabelled."""
+    """Return the training set reweighted and, with more evidence, relabelled."""
     is_open = findings.known < 0
     if rows.labels.annotations is None and is_open.all():
         return data._replace(weight=issues.training_weight)

@@ -49,22 +49,23 @@ def find_label_issues(
         With `pred_probs` it may be None.
     y : array-like of shape (n_samples,)
         The labels to audit. Rows are matched by position, so a pandas index that is X's
-        in another order is refused. With `annotations` it may be None, and is then their
-        majority vote.
+        in another order is refused. With `annotations` it may be None, and is then
+        their majority vote.
     annotations : frame or array of shape (n_samples, n_annotators), default=None
-        Each annotator's label for each row, and a missing value for no answer. These are
-        then the evidence, and y is only the label that is audited.
+        Each annotator's label for each row, and a missing value for no answer. These
+        are then the evidence, and y is only the label that is audited.
     estimator : classifier, default=None
-        None uses three predictors: the winner of a :class:`BiTemperedClassifierCV`, class
-        means and nearest neighbours. A classifier or pipeline with `predict_proba` is the
-        only predictor, and is cloned for each fold. A fitted one in a
-        :class:`~sklearn.frozen.FrozenEstimator` scores new rows as it is, without folds.
+        None uses three predictors: the winner of a :class:`BiTemperedClassifierCV`,
+        class means and nearest neighbours. A classifier or pipeline with
+        `predict_proba` is the only predictor, and is cloned for each fold. A fitted one
+        in a :class:`~sklearn.frozen.FrozenEstimator` scores new rows as it is, without
+        folds.
     pred_probs : array-like of shape (n_samples, n_classes), default=None
         Out-of-fold probabilities to go by, in place of `estimator`. A frame's
         columns name the classes; an array's are in the order of the sorted classes.
     cv : int, splitter or iterable of splits, default=5
-        The folds, which must hold out each row exactly once. With an integer, copies and
-        near copies of a row share a fold.
+        The folds, which must hold out each row exactly once. With an integer, copies
+        and near copies of a row share a fold.
     groups : array-like of shape (n_samples,), default=None
         The rows of a group share a fold, also in a search that ends a pipeline.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -72,8 +73,8 @@ def find_label_issues(
     trusted : array-like of bool of shape (n_samples,), default=None
         True where the label is known to be right. Such a row is never an issue.
     reviewed : DataFrame, Series or mapping, default=None
-        The true labels of some rows: the result of :func:`read_review`, or labels by X's
-        index or by row number. They teach what is wrong with the other rows.
+        The true labels of some rows: the result of :func:`read_review`, or labels by
+        X's index or by row number. They teach what is wrong with the other rows.
     n_jobs : int, default=None
         How many fits joblib works on at once.
 

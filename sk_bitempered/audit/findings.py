@@ -60,7 +60,7 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
 
 
 def _keep_named_classes(confidence: NDArray, observed: Observed) -> None:
-    """Drop, in place, the classes that nobody named: they would teach only imitation."""
+    """Drop, in place, the classes that nobody named: they teach only imitation."""
     for part in row_blocks(confidence.shape[1], len(confidence)):
         confidence[:, part] *= (
             observed.annotations.take(part).votes(len(confidence)) > 0

@@ -13,8 +13,9 @@ _MOST_PAIRS = 5_000_000  # of answers to one row; rows beyond these would add li
 def independence(observed: Observed, reference: NDArray) -> NDArray:
     """Return 1 / (1 + Σ_b r²_ab) for each annotator a.
 
-    r_ab is the correlation of a and b that the `reference` classes leave unexplained. So
-    m copies of one source count 1 / m each, and annotators who err apart count in full.
+    r_ab is the correlation of a and b that the `reference` classes leave unexplained.
+    So m copies of one source count 1 / m each, and annotators who err apart count in
+    full.
     """
     annotations, weight = observed.annotations, observed.weight
     n_pairs = int(np.square(annotations.counts()[weight > 0], dtype=float).sum())

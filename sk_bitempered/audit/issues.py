@@ -43,7 +43,8 @@ class LabelIssues:
     label_quality : ndarray of shape (n_samples,)
         The probability that the given label is right; NaN for a row without one.
     is_issue : ndarray of shape (n_samples,)
-        True where `label_quality` is below 0.5: the label is more likely wrong than right.
+        True where `label_quality` is below 0.5: the label is more likely wrong than
+        right.
     suggested_label : ndarray of shape (n_samples,)
         For an issue the likeliest other class, and else the given label. With
         `annotations` it is the consensus, which is the likeliest class of all.
@@ -116,9 +117,9 @@ class LabelIssues:
     def to_review(self, n: int) -> pd.DataFrame:
         """List the rows that are most worth a person's time.
 
-        One in five is a top suspect. The others are drawn at random, which is what shows
-        the noise that no predictor sees, and what the intervals rest on. The same audit
-        gives the same rows, and never one that has been reviewed or is trusted.
+        One in five is a top suspect. The others are drawn at random, which is what
+        shows the noise that no predictor sees, and what the intervals rest on. The same
+        audit gives the same rows, and never one that has been reviewed or is trusted.
         :meth:`write_review` is the safer way to send them to someone.
 
         Parameters
@@ -149,8 +150,8 @@ class LabelIssues:
         Parameters
         ----------
         path : str or path
-            A new .csv or .xlsx file. A workbook has a drop-down list of the classes, and
-            needs openpyxl.
+            A new .csv or .xlsx file. A workbook has a drop-down list of the classes,
+            and needs openpyxl.
         n : int
             How many rows, if so many are left.
         context : frame or sequence of length n_samples, default=None
@@ -189,9 +190,9 @@ class LabelIssues:
         Returns
         -------
         Estimate
-            The named tuple ``(estimate, low, high)``, with a 95% interval. Until rows from
-            :meth:`write_review` or :meth:`to_review` are reviewed, the estimate is the
-            audit's guess, and the interval is as wide as the known rows allow.
+            The named tuple ``(estimate, low, high)``, with a 95% interval. Until rows
+            from :meth:`write_review` or :meth:`to_review` are reviewed, the estimate is
+            the audit's guess, and the interval is as wide as the known rows allow.
         """
         self._check_order(predictions=predictions)
         if np.shape(predictions) != self.is_issue.shape:
@@ -203,8 +204,8 @@ class LabelIssues:
         places = {label: i for i, label in enumerate(self.classes.tolist())}
         if not places.keys() & named.tolist():
             raise ValueError(
-                f"predictions has labels such as {named.tolist()[0]!r}, and none of the "
-                f"classes {list(places)}."
+                f"predictions has labels such as {named.tolist()[0]!r}, and none of "
+                f"the classes {list(places)}."
             )
         predicted = np.array([places.get(label, -2) for label in named.tolist()])[codes]
         is_given, state = predicted == self._given_indices(), self._review
@@ -233,9 +234,9 @@ class LabelIssues:
         Returns
         -------
         pandas.DataFrame
-            Under the annotators' names: their number of `answers`, the estimated share of
-            those that is right, `accuracy`, and the ends of its 95% interval, `low` and
-            `high`.
+            Under the annotators' names: their number of `answers`, the estimated share
+            of those that is right, `accuracy`, and the ends of its 95% interval, `low`
+            and `high`.
         """
         import pandas as pd
 
@@ -317,19 +318,21 @@ class LabelIssues:
         vars(self).update(upgraded(state, migrate_issues))
 
     def _summary(self) -> str:
-        n_issues, (low, high) = self.is_issue.sum(), self.noise_rate_interval
-        found = f"{n_issues:,} issue{'s' * int(n_issues != 1)} in {len(self.is_issue):,} rows"
+        n_issues, n_rows = int(self.is_issue.sum()), len(self.is_issue)
+        found = f"{n_issues:,} issue{'s' * (n_issues != 1)} in {n_rows:,} rows"
         has_label = ~np.isnan(self.label_quality)
         has_sample = len(review.random_sample(self.is_reviewed, has_label)) > 0
         if has_sample or self.is_reviewed[has_label].all():
+            low, high = self.noise_rate_interval
             return (
                 f"{found}; with {self.is_reviewed.sum():,} reviewed, about "
-                f"{self.noise_rate:.1%} of the labels are wrong ({low:.1%} to {high:.1%})"
+                f"{self.noise_rate:.1%} of the labels are wrong "
+                f"({low:.1%} to {high:.1%})"
             )
         return (
             f"{found}. The share of wrong labels is unknown until some rows drawn at "
-            "random are reviewed: call write_review(path, n), have the sheet filled in, "
-            "and pass reviewed=read_review(path)"
+            "random are reviewed: call write_review(path, n), have the sheet filled "
+            "in, and pass reviewed=read_review(path)"
         )
 
     def _rows_to_review(self, n: int) -> NDArray:

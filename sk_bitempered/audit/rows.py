@@ -28,7 +28,7 @@ Levels = tuple[tuple[Any, NDArray], ...]
 
 
 class GivenLabels(NamedTuple):
-    """The labels in use, as indices into `classes` or -1, and any annotators' answers."""
+    """The labels in use (-1 for none) and any answers, as indices into `classes`."""
 
     y: NDArray
     classes: NDArray

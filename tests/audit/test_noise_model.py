@@ -19,7 +19,7 @@ def observe(y, table, weight=None, trusted=None):
 
 
 def mixed_sources(random):
-    """Return a full annotator, one that never says 2, a rule, and a sparse annotator."""
+    """Return a full annotator, one that never says 2, a rule, and a sparse one."""
     table = 1.0 * random.integers(3, size=(50, 4))
     table[:, 1] %= 2
     table[:, 2] = np.where(table[:, 2] == 1, 1, np.nan)

@@ -1,4 +1,4 @@
-"""True answers do no harm however their rows were picked; misplaced ones are refused."""
+"""True answers do no harm however they were picked; misplaced ones are refused."""
 
 import io
 

@@ -7,8 +7,9 @@ from ..._data import row_blocks
 from .standardised import Standardised
 
 # A near copy is closer than this share of the distance between other rows: those of its
-# class, and those of its own neighbourhood. Rows that are drawn apart in more than a few
-# dimensions are hardly ever that close, and two that share a fold by chance do no harm.
+# class, and those of its own neighbourhood. Rows that are drawn apart in more than a
+# few dimensions are hardly ever that close, and two that share a fold by chance do no
+# harm.
 _NEAR = 0.5
 # These set the time, and the chance that a pair is missed.
 _PROJECTIONS, _TREES, _LEAF = 48, 4, 128

@@ -40,7 +40,8 @@ def search_and_predict(
         memberships = sparse.csc_array(entries, scores.shape[1:])
         scores[1] = class_means(standardised, memberships, plan.folds)
         votes = neighbours(standardised, vote, weight, observed.n_classes, plan.folds)
-        # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm finite.
+        # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm
+        # finite.
         np.divide(votes, observed.frequencies[:, None], out=scores[2])
         np.log(np.add(scores[2], 0.5, out=scores[2]), out=scores[2])
         predictions = gather(["search", "class means", "neighbours"], scores, observed)

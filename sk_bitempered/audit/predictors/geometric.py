@@ -56,8 +56,8 @@ def neighbours(
     Identical rows vote as one, so that whole weights equal repeats.
     """
     points = X.components
-    # A further coordinate of the rows' typical length keeps what their length says, while
-    # no row, however far out, lies more than a right angle from the centre.
+    # A further coordinate of the rows' typical length keeps what their length says,
+    # while no row, however far out, lies more than a right angle from the centre.
     typical = np.sqrt(np.square(points[X.distinct]).sum(axis=1).mean())
     points = np.column_stack([points, np.full(len(points), typical or 1, X.dtype)])
     points /= np.linalg.norm(points, axis=1, keepdims=True)
@@ -90,9 +90,10 @@ def mute_against_neighbours(
 ) -> None:
     """Shrink a linear predictor's scores, in place, where it misses the neighbours too.
 
-    A wrong label stands alone. Where the rows all around contradict the predictor, as in
-    a cluster that no line separates, the fault is likelier the predictor's. The factor is
-    1 minus the lead that the neighbours' class has over its own, in their votes.
+    A wrong label stands alone. Where the rows all around contradict the predictor, as
+    in a cluster that no line separates, the fault is likelier the predictor's. The
+    factor is 1 minus the lead that the neighbours' class has over its own, in their
+    votes.
     """
     for part in row_blocks(scores.shape[1], len(scores)):
         predicted = (scores[:, part] + np.log(frequencies)[:, None]).argmax(axis=0)

@@ -82,9 +82,9 @@ def given_predictions(
 def _softened(probabilities: NDArray, certain: float, observed: Observed) -> NDArray:
     """Mix in the predictor's record, by the share of rows on which it is certain.
 
-    Noise shows as labels that disagree however sure the predictor is. One that is always
-    sure, as a tree is, cannot show that, and its own errors would pass for noise. Its
-    record is the share of each label among the rows that it gave to a class.
+    Noise shows as labels that disagree however sure the predictor is. One that is
+    always sure, as a tree is, cannot show that, and its own errors would pass for
+    noise. Its record is the share of each label among the rows that it gave to a class.
     """
     weight, k = observed.weight, observed.n_classes
     record = (sum_by(observed.vote, k) * weight) @ probabilities.T + np.eye(k) / 2
@@ -95,9 +95,9 @@ def _softened(probabilities: NDArray, certain: float, observed: Observed) -> NDA
 def _check_column_order(probabilities: NDArray, rows: AuditedRows) -> None:
     """Refuse columns that plainly fit the labels in another order.
 
-    That is so if another order gets most of the affected rows right, and more than twice
-    as many as this one, by more than chance. A real confusion of two classes, or a rare
-    class that is never predicted, does not come near that.
+    That is so if another order gets most of the affected rows right, and more than
+    twice as many as this one, by more than chance. A real confusion of two classes, or
+    a rare class that is never predicted, does not come near that.
     """
     vote, is_used, k = rows.observed.vote, rows.observed.weight > 0, len(probabilities)
     cells = vote * k + probabilities.argmax(axis=0)

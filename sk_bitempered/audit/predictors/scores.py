@@ -16,8 +16,8 @@ _MOST_DOUBLE_ENTRIES = 20_000  # of a predictor; more are kept in float32
 class Predictions(NamedTuple):
     """What the predictors say of each row, out of fold.
 
-    Each predictor's scores are centred over the classes, and all have one spread: that of
-    the first or of the last, which are log-probabilities, whichever is wider.
+    Each predictor's scores are centred over the classes, and all have one spread: that
+    of the first or of the last, which are log-probabilities, whichever is wider.
     """
 
     scores: NDArray  # (predictors, classes, rows)

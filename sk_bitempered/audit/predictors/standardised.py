@@ -36,8 +36,9 @@ class Standardised:
     1 - log(their share). So a full column is standardised, a sparse one is weighted as
     by tf-idf and stays sparse, and no heavy tail or wild cell swamps a distance.
 
-    `distinct` lists one of each set of identical rows with weight. It is in the order of
-    their `hashes`, which is as good as random and does not depend on the rows' order.
+    `distinct` lists one of each set of identical rows with weight. It is in the order
+    of their `hashes`, which is as good as random and does not depend on the rows'
+    order.
     """
 
     def __init__(self, X: Any, weight: NDArray) -> None:

@@ -47,9 +47,9 @@ def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
             continue
         if row < 0:
             raise ValueError(
-                f"reviewed names the row {name!r}, which X does not have. Rows go by the "
-                "pandas index of X or y, and else by number; dates must be written as "
-                f"2030-12-31. {USE_THE_SHEET} It also works under cross-validation."
+                f"reviewed names the row {name!r}, which X does not have. Rows go by "
+                "the pandas index of X or y, and else by number; dates must be written "
+                f"as 2030-12-31. {USE_THE_SHEET} It also works under cross-validation."
             )
         if index < 0 and caseless(cell) == UNSURE:
             reviews.is_unsure[row] = True
@@ -85,7 +85,7 @@ def check_unique(index: Any) -> None:
 
 
 def _by_sheet_keys(frame: Any, rows: AuditedRows) -> tuple[list[Any], ...]:
-    """Return the keys, the positions and the answers of the rows that were on a sheet."""
+    """Return the keys, the positions and the answers of the sheets' rows."""
     y, classes = rows.labels[:2]
     places = np.flatnonzero(frame[KEY].notna())
     names, given, cells = (frame[c].iloc[places].tolist() for c in (KEY, GIVEN, ANSWER))
@@ -115,8 +115,8 @@ def _by_index(reviewed: Any, rows: AuditedRows) -> tuple[list[Any], ...]:
     is_series = hasattr(reviewed, "iloc") and reviewed.ndim == 1
     if not (is_series or isinstance(reviewed, Mapping)):
         raise TypeError(
-            "reviewed must be the result of read_review, or a pandas Series or a mapping "
-            f"from row to label; got {type(reviewed).__name__}."
+            "reviewed must be the result of read_review, or a pandas Series or a "
+            f"mapping from row to label; got {type(reviewed).__name__}."
         )
     names, cells = list(reviewed.keys()), [cell for _, cell in reviewed.items()]
     n_rows = len(rows.given)
@@ -165,6 +165,6 @@ def _check_lost_classes(cells: list[Any], classes: list[Any]) -> None:
     for label in classes:
         if caseless(label) in _READ_AS_MISSING and label not in cells:
             raise ValueError(
-                f"reviewed has NaN, and no answer {label!r}: pandas reads that class as "
-                f"missing. Read the file with keep_default_na=False. {USE_THE_SHEET}"
+                f"reviewed has NaN, and no answer {label!r}: pandas reads that class "
+                f"as missing. Read the file with keep_default_na=False. {USE_THE_SHEET}"
             )

@@ -1,8 +1,8 @@
 """The key of a row in a review sheet, such as r12-1797-9f3a6c21e4b0.
 
-It holds the row's number, the number of rows, a digest of all the labels, and four check
-digits. No spreadsheet takes it for a number or a date, and it does not depend on X,
-which a pipeline may transform.
+It holds the row's number, the number of rows, a digest of all the labels, and four
+check digits. No spreadsheet takes it for a number or a date, and it does not depend on
+X, which a pipeline may transform.
 """
 
 import re
@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
 
 def digest_of(y: NDArray) -> str:
-    """Return a digest of class indices, whatever other classes they are counted among."""
+    """Return a digest of class indices, whatever unused classes there are."""
     ranks = np.unique(y, return_inverse=True)[1]
     return sha256(ranks.astype("<i8").tobytes()).hexdigest()[:8]
 

@@ -6,8 +6,8 @@
 
 Here p is the posterior before any review, s are predictors' scores, and `share` is the
 row's votes. All parameters have normal priors about zero, so few answers change little.
-The weights w are never negative: confirming the top suspects can silence the predictors,
-but cannot teach that a label is right because they object to it.
+The weights w are never negative: confirming the top suspects can silence the
+predictors, but cannot teach that a label is right because they object to it.
 """
 
 from typing import NamedTuple
@@ -19,8 +19,8 @@ from scipy.optimize import Bounds, minimize
 from ..annotations import Annotations
 from ..logits import softmax_and_normalizer
 
-# The priors are standard normal, but for the weights of scores of unit spread: those are
-# several and alike, and would add up.
+# The priors are standard normal, but for the weights of scores of unit spread: those
+# are several and alike, and would add up.
 _SCORE_SCALE = 0.5
 _SELECTION_SCALE = 10.0  # as good as no prior
 _LEAST_DOUBT = 0.03  # spread over the classes, so that reviews can revive any of them
@@ -49,9 +49,9 @@ def review_inputs(
 class ReviewModel:
     """The most probable parameters, given the true classes of the reviewed rows.
 
-    Rows that were picked, and not drawn at random, may have been picked for their class.
-    As in a case-control study, they get intercepts of their own, which predictions for
-    the other rows leave out.
+    Rows that were picked, and not drawn at random, may have been picked for their
+    class. As in a case-control study, they get intercepts of their own, which
+    predictions for the other rows leave out.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class ReviewModel:
         return softmax_and_normalizer(self._logits(rows, self.variables))[0]
 
     def cost(self, variables: NDArray) -> tuple[float, NDArray]:
-        """Return the negative log-posterior and its gradient, in units of the priors."""
+        """Return the negative log-posterior and its gradient, in the priors' units."""
         rows = self._reviewed
         logits = self._logits(rows, variables)
         logits += _SELECTION_SCALE * variables[-self._k :, None] * self._is_picked

@@ -29,16 +29,16 @@ def check_plausible(reviews: Reviews, posterior: NDArray, given: NDArray) -> Non
     has_gaps = 2 * n_skipped >= n_answers or (is_scattered and not reviews.is_keyed)
     if n_answers >= _FEWEST_ANSWERS and is_none_right and has_gaps:
         raise ValueError(
-            f"All {n_answers} answers in reviewed are corrections, and rows between them "
-            "have none. A blank means not reviewed, so this would teach that every "
-            f"label is wrong. Where the given label is right, answer {SAME!r}."
+            f"All {n_answers} answers in reviewed are corrections, and rows between "
+            "them have none. A blank means not reviewed, so this would teach that "
+            f"every label is wrong. Where the given label is right, answer {SAME!r}."
         )
     if not reviews.is_keyed and _is_chance(posterior[:, rows], reviews.answers[rows]):
         raise ValueError(
-            "The answers in reviewed agree with the labels and the predictors no better "
-            "than chance, so they are probably on the wrong rows. Was a file read "
-            "without index_col=0, or has a pipeline step dropped the index of X? Then "
-            f"pass y as a Series with that index. {USE_THE_SHEET}"
+            "The answers in reviewed agree with the labels and the predictors no "
+            "better than chance, so they are probably on the wrong rows. Was a file "
+            "read without index_col=0, or has a pipeline step dropped the index of X? "
+            f"Then pass y as a Series with that index. {USE_THE_SHEET}"
         )
 
 

@@ -1,4 +1,4 @@
-"""Ridge regression on the reviewed rows, which learns errors that follow the features."""
+"""Ridge regression on the reviewed rows, for errors that follow the features."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -53,8 +53,8 @@ def read_review(*paths: str | PathLike[str]) -> pd.DataFrame:
     -------
     pandas.DataFrame
         The argument `reviewed`. It has the columns `key`, `given_label` and
-        `reviewed_label`, and a row for each audited row, so that cross-validation splits
-        it along with X. Rows that were on no sheet hold missing values.
+        `reviewed_label`, and a row for each audited row, so that cross-validation
+        splits it along with X. Rows that were on no sheet hold missing values.
 
     Examples
     --------
@@ -111,13 +111,13 @@ def _read_sheet(path: Path) -> Iterator[_Line]:
                 yield _Line(place, parsed, given, answer)
             elif answer:
                 raise ValueError(
-                    f"{place} has the answer {answer!r}, but its key {key!r} is missing "
-                    "or has been changed."
+                    f"{place} has the answer {answer!r}, but its key {key!r} is "
+                    "missing or has been changed."
                 )
     if not columns:
         raise ValueError(
-            f"{path} has no header with the columns {KEY}, {GIVEN} and {ANSWER}. It must "
-            "be a sheet from write_review, saved as a workbook or as CSV in UTF-8."
+            f"{path} has no header with the columns {KEY}, {GIVEN} and {ANSWER}. It "
+            "must be a sheet from write_review, saved as a workbook or as CSV in UTF-8."
         )
 
 

@@ -11,7 +11,8 @@ from .model import ReviewInputs, ReviewModel, review_inputs
 from .ridge import MOST_ROWS, ridge_scores
 from .sample import random_sample, shuffled_rows
 
-# Ridge scores are probabilities. These bring them to about the unit spread of the others.
+# Ridge scores are probabilities. These bring them to about the unit spread of the
+# others.
 _TRUTH_FACTOR, _CORRECTION_FACTOR = 30, 10
 
 
@@ -29,8 +30,9 @@ def reviewed_posterior(
         corrections = truth - one_hot(observed.vote[rows_of_ridge], k)
         targets = [truth - truth.mean(axis=1, keepdims=True), corrections]
         scores += ridge_scores(predictions.X, rows_of_ridge, targets)
-        # Rows that were picked as suspects and then confirmed are the exceptions. A model
-        # of their classes would mislead, so it counts by the share that was corrected.
+        # Rows that were picked as suspects and then confirmed are the exceptions. A
+        # model of their classes would mislead, so it counts by the share that was
+        # corrected.
         corrected = corrections.any(axis=0).mean()
         factors += [_TRUTH_FACTOR * corrected, _CORRECTION_FACTOR]
 
