@@ -13,13 +13,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
-from ._data import (
-    check_features,
-    check_sample_weight,
-    count_hits,
-    encode_labels,
-    is_dask,
-)
 from ._solver import LinearModel, Solution, Trainer
 from ._storage import (
     State,
@@ -27,6 +20,13 @@ from ._storage import (
     stamped,
     upgraded,
     with_sklearn_version,
+)
+from ._validation import (
+    check_features,
+    check_sample_weight,
+    count_hits,
+    encode_labels,
+    is_dask,
 )
 
 # From scikit-learn 1.10, this asks routers for sample_weight, as its own estimators do.

@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._base import TemperedLinearClassifier
-from ._data import (
-    TrainingSet,
-    borrowed_cores,
-    check_count,
-    check_flag,
-    check_training_set,
-    is_dask,
-    weigh,
-)
+from ._rows import borrowed_cores
 from ._solver import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
@@ -27,6 +19,14 @@ from ._solver import (
     check_trainable,
     is_auto,
     solve,
+)
+from ._validation import (
+    TrainingSet,
+    check_count,
+    check_flag,
+    check_training_set,
+    is_dask,
+    weigh,
 )
 
 

@@ -14,7 +14,8 @@ from sk_bitempered import loss, plot
 PACKAGE = Path(sk_bitempered.__file__).parent
 ORDER = [
     "_storage",
-    "_data",
+    "_rows",
+    "_validation",
     "loss",
     "_solver",
     "_dask",

@@ -26,7 +26,7 @@ PUBLIC_PATHS = {
 }
 
 
-@pytest.mark.parametrize("version", ["0.1.0", sk_bitempered.__version__])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0", sk_bitempered.__version__])
 def test_each_estimator_has_a_stored_model(version):
     assert {f"{name_of(make)}-{version}" for make in ESTIMATORS} <= {
         p.stem for p in STORED
@@ -34,7 +34,7 @@ def test_each_estimator_has_a_stored_model(version):
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_stored_models_open_whole(path):
+def test_stored_models_open_whole(path, tmp_path):
     model, columns, y, probabilities = pickle.loads(path.read_bytes())
     X = pd.DataFrame(columns)
     assert_allclose(model.predict_proba(X), probabilities, atol=1e-12)
@@ -47,7 +47,10 @@ def test_stored_models_open_whole(path):
         assert issues.to_frame()["given_label"].sort_index().tolist() == y
         assert len(issues.to_review(3)) == 3
         assert issues.by_class()["rows"].sum() == len(y)
-        assert "issues in" in repr(issues)
+        assert f" in {len(y)} rows" in repr(issues)
+        assert issues.estimate_accuracy(y)[1:] == (0, 1)
+        issues.write_review(tmp_path / "sheet.csv", 3)
+        model.fit(X, y, reviewed=sk_bitempered.read_review(tmp_path / "sheet.csv"))
     assert np.isfinite(model.fit(X, y).predict_proba(X)).all()
 
 

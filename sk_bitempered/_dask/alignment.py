@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Block, row_hashes
+from .._rows import Block, row_hashes
 
 _CHECKED_ROWS = 256  # of a block, on each pass; all are checked once any has moved
 

@@ -16,7 +16,8 @@ from scipy import sparse
 from scipy.special import chdtri
 from sklearn.utils import gen_batches
 
-from .._data import Block, Sums, TrainingSet
+from .._rows import Block, Sums
+from .._validation import TrainingSet
 from .blocks import add_up, sum_on_workers
 from .training_set import DaskSet
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._data import Sums, check_features, check_row_count, is_dask
+from .._rows import Sums
+from .._validation import check_features, check_row_count, is_dask
 
 _FAN_IN = 16
 

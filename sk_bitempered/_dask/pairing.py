@@ -11,7 +11,7 @@ from dask.delayed import delayed
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from numpy.typing import NDArray
 
-from .._data import is_dask
+from .._validation import is_dask
 from .blocks import is_dask_frame, row_blocks
 from .shuffles import pending_shuffles
 

@@ -9,7 +9,8 @@ import numpy as np
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
-from .._data import Block, Labels, Sums, count_hits
+from .._rows import Block, Sums
+from .._validation import Labels, count_hits
 from .blocks import (
     check_columns,
     check_feature_block,

@@ -10,7 +10,7 @@ from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._data import (
+from .._rows import (
     Block,
     Conversion,
     LocalRows,

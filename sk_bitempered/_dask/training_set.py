@@ -9,14 +9,11 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from .._data import (
-    Block,
-    Selection,
-    Shape,
+from .._rows import Block, Selection, Shape, class_totals
+from .._validation import (
     Tally,
     check_classes,
     check_sample_weight,
-    class_totals,
     column_names,
     encode,
     find_classes,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Block, Sums
+from .._rows import Block, Sums
 from ..loss.core import Loss
 from .moments import Moments, diagonal_moments, matrix_moments, narrow_matrix_moments
 from .objective import Objective

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._data import entries_per_row, map_row_blocks
+from .._rows import entries_per_row, map_row_blocks
 from ..loss import log_t
 from ..loss.blocks import check_activations
 from ..loss.formulas import Softmax

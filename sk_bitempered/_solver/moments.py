@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._data import Block, Conversion, Rows, Sums, dense, row_blocks
+from .._rows import Block, Conversion, Rows, Sums, dense, row_blocks
 from .products import times_rows
 
 

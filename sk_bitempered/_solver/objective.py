@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Block, Conversion, Rows, Sums
+from .._rows import Block, Conversion, Rows, Sums
 from ..loss.core import Loss
 from ..loss.formulas import activation_unit
 from ..loss.table import TABLE_ERROR, interpolate_loss

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Block, Conversion, Rows, Sums, class_totals, dense, row_factors
+from .._rows import Block, Conversion, Rows, Sums, class_totals, dense
+from .._validation import row_factors
 
 PROBED_ROWS = 192  # enough to show the bulk, also of a column that is 97% zeros
 _PROBED_COLUMNS = 256  # outliers raise a column's variance, so the widest will do

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Shape
+from .._rows import Shape
 from ..loss.formulas import activation_unit
 from .penalty import Ridge
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Conversion, LocalRows, Rows, Weighing
+from .._rows import Conversion, LocalRows, Rows
+from .._validation import Weighing
 from ..loss.core import Loss
 from .columns import ColumnStatistics
 from .moments import Moments, column_moments

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Conversion, Rows
+from .._rows import Conversion, Rows
 from .moments import Moments, column_moments
 from .precision import EXACT_ROWS
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import check_count, check_number
+from .._validation import check_count, check_number
 from ..loss.core import Loss
 
 LARGEST_T2 = 10

@@ -5,7 +5,7 @@ from math import isclose
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import TrainingSet, Weighing, check_classes_in_use
+from .._validation import TrainingSet, Weighing, check_classes_in_use
 from ..loss.formulas import activation_unit
 from .model import LinearModel, add_absent_classes, remove_absent_classes
 from .problem import Problem

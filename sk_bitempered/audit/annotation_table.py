@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._data import (
+from .._rows import row_blocks
+from .._validation import (
     as_frame,
     check_classes,
     check_container,
@@ -18,7 +19,6 @@ from .._data import (
     find_classes,
     is_missing,
     read_labels,
-    row_blocks,
 )
 from .annotations import Annotations
 

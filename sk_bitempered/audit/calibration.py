@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from .._data import map_row_blocks
+from .._rows import map_row_blocks
 from .logits import odds_and_rest
 from .noise_model import NoiseModel
 from .predictors import Predictions, spread

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import LocalSet, borrowed_cores, encode, weigh
+from .._rows import borrowed_cores
 from .._solver import Trainer, check_trainable, is_auto, solve
 from .._storage import State
+from .._validation import LocalSet, encode, weigh
 from ..search import TemperatureSearch
 from .findings import Findings, find
 from .inputs import check_audit

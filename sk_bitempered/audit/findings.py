@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import borrowed_cores, row_blocks
+from .._rows import borrowed_cores, row_blocks
 from .calibration import support
 from .logits import one_hot
 from .posterior import unreviewed_posteriors

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data import LocalSet, check_features
+from .._validation import LocalSet, check_features
 from ..search import TemperatureSearch
 from .rows import AuditedRows, audited_rows, check_given_labels, shared_index
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data import check_count, encode, encode_labels
 from .._storage import State, stamped, upgraded
+from .._validation import check_count, encode, encode_labels
 from . import review
 from .annotators import Annotators, confusion_matrix
 from .review import Estimate

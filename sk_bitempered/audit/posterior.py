@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import row_blocks
+from .._rows import row_blocks
 from .calibration import Belief, form_belief
 from .independence import independence
 from .logits import one_hot

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import row_blocks
+from .._rows import row_blocks
 from .annotations import sum_by
 from .annotators import summarise_annotators
 from .findings import Findings

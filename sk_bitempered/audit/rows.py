@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import (
+from .._validation import (
     LocalSet,
     as_repeats,
     check_classes_in_use,

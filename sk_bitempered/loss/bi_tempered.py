@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data import check_container, check_number, check_probabilities
+from .._validation import check_container, check_number, check_probabilities
 from .blocks import as_floats, for_each_block
 from .core import Loss
 

@@ -6,7 +6,8 @@ from math import log
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data import check_container, map_row_blocks
+from .._rows import map_row_blocks
+from .._validation import check_container
 
 # The normaliser grows as k^(t-1), and its logarithm must stay below these.
 _FLOAT32_RANGE, _FLOAT64_RANGE = 20, 600

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data import check_number
+from .._validation import check_number
 from . import formulas
 from .blocks import as_floats, for_each_block
 from .formulas import Softmax

@@ -10,7 +10,7 @@ With n = 1 / (t - 1), a measured from max a, and the offset c = n + λ:
 from math import ceil, log, sqrt
 from typing import Any
 
-from .._data import check_number
+from .._validation import check_number
 from .formulas import (
     NEAR_ONE,
     log_of_exp_t,

@@ -7,7 +7,7 @@ from onnx import ModelProto, TensorProto, helper
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import last_step
+from .._validation import last_step
 from .checks import check_predictions, load
 from .inputs import as_tensors, first_rows, initial_types
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import last_step
+from .._validation import last_step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data import last_step
+from .._validation import last_step
 from ..loss import bi_tempered_loss, tempered_sigmoid
 from ._common import axes_or_new, fitted_attribute
 

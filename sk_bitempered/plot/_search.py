@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._data import last_step
+from .._validation import last_step
 from ._common import axes_or_new, fitted_attribute, heat_map
 
 if TYPE_CHECKING:

@@ -9,15 +9,15 @@ from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import TemperedLinearClassifier
-from .._data import (
+from .._rows import likeliest
+from .._solver import DEFAULT_TOL, check_loss, check_settings
+from .._validation import (
     LocalSet,
     check_container,
     check_count,
     check_flag,
     encode_labels,
-    likeliest,
 )
-from .._solver import DEFAULT_TOL, check_loss, check_settings
 from .folds import Fold, make_folds
 from .routing import route, router_of, scorer_weights
 from .run import Outcome, tabulate

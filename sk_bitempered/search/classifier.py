@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from .._data import borrowed_cores, check_training_set
+from .._rows import borrowed_cores
 from .._solver import solve
+from .._validation import check_training_set
 from .base import TemperatureSearch, plan_search
 from .run import run_search
 

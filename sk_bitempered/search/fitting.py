@@ -6,15 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import (
-    LocalSet,
-    Weighing,
-    balancing_factors,
-    borrowed_cores,
-    class_totals,
-    row_factors,
-)
+from .._rows import borrowed_cores, class_totals
 from .._solver import Problem, Progress, Settings, Trainer, refine
+from .._validation import LocalSet, Weighing, balancing_factors, row_factors
 from .folds import Fold
 
 # More folds at once gain nothing, since the products are then no longer short of memory

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
-from .._data import check_count, check_row_count, encode_groups
+from .._validation import check_count, check_row_count, encode_groups
 
 Fold = tuple[NDArray, NDArray]  # the rows to train on, and the rows held out
 

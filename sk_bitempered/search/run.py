@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._data import LocalSet, borrowed_cores, weigh
+from .._rows import borrowed_cores
 from .._solver import (
     DEFAULT_LOSS,
     Settings,
@@ -22,6 +22,7 @@ from .._solver import (
     chosen_C,
     effective_rows,
 )
+from .._validation import LocalSet, weigh
 from .choice import Candidate, choose, defined_scores, levels
 from .fitting import FoldFitter
 from .folds import Fold

@@ -10,8 +10,9 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator
 
 from .._base import install
-from .._data import LocalSet, as_frame, likeliest
+from .._rows import likeliest
 from .._solver import LinearModel
+from .._validation import LocalSet, as_frame
 from ..classifier import BiTemperedClassifier
 
 # By name, these scorers would take the label 1 for the positive one, whatever y holds.

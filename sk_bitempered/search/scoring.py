@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._data import LocalSet, Weighing, hits, row_factors
 from .._solver import Trainer
+from .._validation import LocalSet, Weighing, hits, row_factors
 from .folds import Fold
 from .scorers import UserScorer, score_fold
 

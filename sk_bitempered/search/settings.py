@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._data import check_count
 from .._solver import Settings, check_C, check_loss, is_auto
+from .._validation import check_count
 
 TEMPERATURES = ((1.0, 1.0), (0.2, 1.2), (0.2, 2.0))
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from support import SEARCHES, assert_same_model, make_data
 
 from sk_bitempered import BiTemperedClassifier
-from sk_bitempered._data import features
+from sk_bitempered._validation import features
 
 X, y = make_data(2, 60)
 WHOLE = (9 * X[:, 0]).astype(int)

@@ -9,7 +9,7 @@ from scipy import sparse
 from support import ESTIMATORS, SEARCHES, assert_same_model, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier
-from sk_bitempered._data import in_class_order
+from sk_bitempered._validation import in_class_order
 
 X, y = make_data()
 both = pytest.mark.parametrize("make", ESTIMATORS[:2], ids=name_of)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sk_bitempered._data import check_probabilities
+from sk_bitempered._validation import check_probabilities
 from sk_bitempered.loss import bi_tempered_loss
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sk_bitempered._data import Conversion, Selection, convert, row_hashes
+from sk_bitempered._rows import Conversion, Selection, convert, row_hashes
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])

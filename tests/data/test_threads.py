@@ -12,7 +12,7 @@ from support import gaussians, make_data
 from threadpoolctl import threadpool_limits
 
 from sk_bitempered import BiTemperedClassifier, BiTemperedClassifierCV
-from sk_bitempered._data import borrowed_cores, threads
+from sk_bitempered._rows import borrowed_cores, threads
 
 
 def blas_threads():

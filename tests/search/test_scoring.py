@@ -10,7 +10,7 @@ from sklearn.metrics import get_scorer_names
 from support import gaussians, risks, spoil
 
 from sk_bitempered import BiTemperedClassifierCV
-from sk_bitempered._data import LocalSet
+from sk_bitempered._validation import LocalSet
 from sk_bitempered.search import check_search, make_folds, run_search
 
 

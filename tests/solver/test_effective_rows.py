@@ -10,8 +10,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from support import assert_same_model, gaussians
 
 from sk_bitempered import BiTemperedClassifier, BiTemperedClassifierCV
-from sk_bitempered._data import LocalSet, weigh
 from sk_bitempered._solver import Trainer, effective_rows
+from sk_bitempered._validation import LocalSet, weigh
 
 
 def rows_worth(X, y, weight=None, class_weight=None):

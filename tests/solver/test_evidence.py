@@ -10,9 +10,10 @@ from sklearn.metrics import log_loss
 from support import assert_same_model, gaussians, make_data, risks, spoil
 
 from sk_bitempered import BiTemperedClassifier
-from sk_bitempered._data import Conversion, LocalSet, weigh
+from sk_bitempered._rows import Conversion
 from sk_bitempered._solver import Trainer
 from sk_bitempered._solver.strength.spectrum import spectrum
+from sk_bitempered._validation import LocalSet, weigh
 
 
 @pytest.mark.parametrize("variance", [0.01, 0.3])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._data import Block, Conversion, Sums
+from ..._rows import Block, Conversion, Sums
 from ..outliers import PROBED_ROWS
 from ..problem import Problem
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import Block, Sums
+from ..._rows import Block, Sums
 from ...loss.core import Loss
 from ...loss.normalizer import softmax
 from ..objective import Objective

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigvalsh
 
-from ..._data import Conversion, convert, dense
+from ..._rows import Conversion, convert, dense
 from ..curvature import NARROW
 from ..outliers import PROBED_ROWS
 from ..problem import Problem

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import row_blocks
+from ..._rows import row_blocks
 from .standardised import Standardised
 
 # A near copy is closer than this share of the distance between other rows: those of its

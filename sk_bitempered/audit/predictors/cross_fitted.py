@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, cross_val_predict
 from sklearn.utils import Tags, get_tags
 
-from ..._data import as_frame, encode_groups, last_step
+from ..._validation import as_frame, encode_groups, last_step
 from ...search import Fold, TemperatureSearch, is_count, make_folds
 from ..rows import AuditedRows
 from .folds import check_partition, deal_folds

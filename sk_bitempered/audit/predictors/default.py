@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._data import LocalSet, borrowed_cores
+from ..._rows import borrowed_cores
+from ..._validation import LocalSet
 from ...search import Outcome, TemperatureSearch, is_count, plan_search, run_search
 from ..rows import AuditedRows
 from .folds import check_partition, deal_folds

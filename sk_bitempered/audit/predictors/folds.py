@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import check_row_count, encode_groups
+from ..._validation import check_row_count, encode_groups
 from ...search import Fold, make_folds
 from .copies import near_copies
 from .standardised import Standardised

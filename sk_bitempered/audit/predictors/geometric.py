@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
-from ..._data import dense, row_blocks
+from ..._rows import dense, row_blocks
 from ...search import Fold
 from .standardised import Standardised
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from ..._data import (
+from ..._validation import (
     as_frame,
     check_probabilities,
     check_row_count,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import map_row_blocks
+from ..._rows import map_row_blocks
 from ..rows import Observed
 from .standardised import Standardised
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import eigh
 
-from ..._data import (
+from ..._rows import (
     Conversion,
     convert,
     dense,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import is_missing
+from ..._validation import is_missing
 from ..rows import AuditedRows
 from .keys import digest_of, parse_key
 from .sheet_writer import ANSWER, GIVEN, KEY, SAME, UNSURE

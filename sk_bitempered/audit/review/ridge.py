@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from ..._data import dense
+from ..._rows import dense
 from ..predictors import Standardised
 
 MOST_ROWS = 1_500  # the time goes with their cube

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import as_frame, check_container, is_missing
+from ..._validation import as_frame, check_container, is_missing
 
 KEY, GIVEN, SUGGESTED, ANSWER = (
     "key",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ..._data import plain_spelling
+from ..._validation import plain_spelling
 
 
 def match(values: list[Any], known: Sequence[Any]) -> list[int]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data import map_row_blocks
+from ..._rows import map_row_blocks
 from ..logits import one_hot
 from ..predictors import Predictions, spread
 from ..rows import Observed

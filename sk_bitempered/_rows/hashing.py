@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .arrays import entries_per_row
 from .blocks import map_row_blocks
-from .features import entries_per_row
 
 
 def row_hashes(X: Any) -> NDArray:

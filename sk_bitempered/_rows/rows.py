@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .arrays import likeliest
 from .blocks import ENTRIES_PER_BLOCK, row_blocks
-from .labels import likeliest
 from .threads import thread_feed, thread_map
 
 # Up to this size a converted copy of X is kept (at most 48 MB), which saves a third.

@@ -5,12 +5,11 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
-from .blocks import ENTRIES_PER_BLOCK, map_row_blocks
+from .._rows import ENTRIES_PER_BLOCK, map_row_blocks
 from .containers import as_frame, check_container
 
 _FLOATS = [np.float64, np.float32]
@@ -129,13 +128,3 @@ def _name_bad_columns(frame: nw.DataFrame, cause: Exception) -> None:
     if faults:
         found = (f"Columns {names} of X hold {what}." for what, names in faults.items())
         raise ValueError(f"{' '.join(found)} {_WAY_OUT}") from cause
-
-
-def entries_per_row(X: Any) -> float:
-    """Return how many numbers a row of a checked X stores, on average."""
-    return X.size / max(X.shape[0], 1)
-
-
-def dense(X: Any) -> NDArray:
-    """Return a small part of X as an array."""
-    return X.toarray() if sparse.issparse(X) else X

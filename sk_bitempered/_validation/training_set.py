@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .features import check_features, entries_per_row
-from .labels import check_labels, class_totals
-from .rows import LocalRows, Rows, Selection, Shape
+from .._rows import LocalRows, Rows, Selection, Shape, class_totals, entries_per_row
+from .features import check_features
+from .labels import check_labels
 from .weights import among_classes_in_use, check_sample_weight, class_factors
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
+from .._rows import class_totals
 from .containers import as_frame, check_container, check_row_count
 from .probabilities import check_probabilities
 
@@ -186,18 +187,6 @@ def encode(labels: NDArray, classes: NDArray) -> NDArray:
         index = {label: i for i, label in enumerate(classes.tolist())}
         return np.fromiter(map(index.__getitem__, labels), dtype, len(labels))
     return classes.searchsorted(labels).astype(dtype)
-
-
-def likeliest(y: NDArray) -> NDArray:
-    """Return the class index that stands for each row of encoded labels."""
-    return y if y.ndim == 1 else y.argmax(axis=1)
-
-
-def class_totals(y: NDArray, weight: NDArray | None, n_classes: int) -> NDArray:
-    """Return the weight of each class in encoded labels."""
-    if y.ndim == 1:
-        return np.bincount(y, weight, n_classes).astype(float)
-    return y.sum(axis=0, dtype=float) if weight is None else weight.astype(float) @ y
 
 
 def check_classes(classes: NDArray, sizes: NDArray) -> None:
