@@ -13,6 +13,10 @@ from .predictors import Predictions
 from .review import Reviews, check_plausible, reviewed_posterior
 from .rows import AuditedRows, Observed
 
+# The power of the posterior in the training weights, for perfect predictors. A higher
+# one gains on real noise and loses on clean labels, as docs/maths.md says.
+_CAUTION = 4
+
 
 class Findings(NamedTuple):
     """The tables are (classes, rows)."""
@@ -41,7 +45,7 @@ def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findi
         _put_known(observed.known, unreviewed, counted)
         # A wrong label costs a model more than a right one gains it, so training doubts
         # more than the flags do, as far as the predictors have skill.
-        confidence = unreviewed ** (2 * predictions.skill)
+        confidence = unreviewed ** (_CAUTION * predictions.skill)
         confidence *= counted
         if (observed.known < 0).all():
             _keep_named_classes(confidence, observed)

@@ -236,7 +236,7 @@ class LabelIssues:
         pandas.DataFrame
             Under the annotators' names: their number of `answers`, the estimated share
             of those that is right, `accuracy`, and the ends of its 95% interval, `low`
-            and `high`.
+            and `high`. Errors that annotators share can put the truth below it.
         """
         import pandas as pd
 

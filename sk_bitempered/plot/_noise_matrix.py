@@ -140,7 +140,14 @@ class NoiseMatrixDisplay:
         self.ax_ = ax = axes_or_new(ax)
         self.figure_ = ax.figure
         self.im_ = heat_map(
-            ax, matrix, names, names, ".2f", cmap=cmap, vmin=0, vmax=1.5 * brightest
+            ax,
+            matrix,
+            names,
+            names,
+            ".2f",
+            cmap=cmap,
+            vmin=0,
+            vmax=min(1.5 * brightest, 1),
         )
         ax.set(xlabel="given label", ylabel="true class (estimated)")
         self.figure_.colorbar(self.im_, ax=ax, label="share of the class", extend="max")

@@ -34,7 +34,7 @@ class Standardised:
 
     The spread is the geometric mean of the deviations that are not zero, and idf is
     1 - log(their share). So a full column is standardised, a sparse one is weighted as
-    by tf-idf and stays sparse, and no heavy tail or wild cell swamps a distance.
+    by tf-idf and stays sparse, and no heavy tail or outlier swamps a distance.
 
     `distinct` lists one of each set of identical rows with weight. It is in the order
     of their `hashes`, which is as good as random and does not depend on the rows'
