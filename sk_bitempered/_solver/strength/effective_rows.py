@@ -90,7 +90,9 @@ def _weight_by_hash(n_classes: int, direction: NDArray, block: Block) -> Sums:
         rows, labels = np.nonzero(y)
         hashes, weight, y = hashes[rows], weight[rows] * y[rows, labels], labels
     entries = np.maximum(weight, 1e-300), (y, hashes)
-    return (sparse.csr_array(entries, shape=(n_classes, _N_HASHES)),)
+    table = sparse.csr_array(entries, shape=(n_classes, _N_HASHES))
+    table.sum_duplicates()  # SciPy 1.13.0 leaves them in
+    return (table,)
 
 
 def _repeat_by_chance(problem: Problem, observations: NDArray) -> bool:
