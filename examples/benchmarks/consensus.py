@@ -1,11 +1,15 @@
 """Measure the audit of several answers a row, and write the tables of its page.
 
 python examples/benchmarks/consensus.py --data FOLDER [--left-out FILE] [--timing]
+
+It also prints WORTH for sk_bitempered/audit/annotators.py. Each set's intervals are
+judged by the numbers that are fitted without its source.
 """
 
 import tracemalloc
 import warnings
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,23 +17,66 @@ from annotator_peers import peer_consensuses, share_agreeing, vote
 from data_sets import DataSet, load_all
 from left_out import add_left_out_option, leave_out
 from reporting import Cache, once, option_parser, with_mean, write_table
-from robustness_cases import make_case, with_missing
+from robustness_cases import Case, make_case, with_missing
 from scipy.stats import spearmanr
 
-from sk_bitempered import NoiseCorrectedClassifier
+from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
+from sk_bitempered.audit import annotators
+
+WORTHS = 1, 2, 3, 5, 10, 20, 30, 50, 100
+N_REVIEWS = 200
+
+
+def given_answers(data: DataSet) -> Case:
+    case = make_case(data, "real", 0)
+    return case._replace(answers=case.answers[:, (case.answers >= 0).any(axis=0)])
+
+
+def covered(issues: Any, case: Case) -> float:
+    """Return the share of the annotators whose interval holds their true accuracy."""
+    table = issues.by_annotator().sort_index()
+    true = pd.Series(share_agreeing(case.answers, case.truth))
+    return true.between(table["low"], table["high"]).mean()
+
+
+def width(issues: Any) -> float:
+    return issues.by_annotator().eval("high - low").mean()
+
+
+def coverage_by_worth(data: DataSet) -> dict[Any, Any]:
+    """Return a set's coverage at each of WORTHS, and which of the numbers it fits."""
+    case = given_answers(data)
+    are_rules = all(len(set(column) - {-1}) == 1 for column in case.answers.T)
+    found = {"source": data.source, "kind": "unchecked" if are_rules else "checked"}
+    table = with_missing(case.answers)
+    for worth in WORTHS:
+        annotators.WORTH = annotators.Worth(worth, worth)
+        found[worth] = covered(find_label_issues(case.X, annotations=table), case)
+    return found
+
+
+def fit_worth(coverages: pd.DataFrame) -> annotators.Worth:
+    """Return the largest worths at which the sets' mean coverage is 95%."""
+    holds = coverages.groupby("kind")[list(WORTHS)].mean() >= 0.95
+    return annotators.Worth(
+        **{kind: max(row.index[row], default=1) for kind, row in holds.iterrows()}
+    )
 
 
 def compare(data: DataSet, cache: Cache) -> dict[str, float]:
     """Return the figures in percent, beside the best of the peers for each."""
-    case = make_case(data, "real", 0)
-    answers = case.answers[:, (case.answers >= 0).any(axis=0)]
-    found = cache(peer_consensuses, case._replace(answers=answers))
+    case = given_answers(data)
+    answers, found = case.answers, cache(peer_consensuses, case)
     model = NoiseCorrectedClassifier().fit(case.X, annotations=with_missing(answers))
     on_vote = NoiseCorrectedClassifier().fit(case.X, found["vote"].labels)
     issues, test = model.label_issues_, (case.X_test, case.y_test)
     table = issues.by_annotator().sort_index()
     true = share_agreeing(answers, case.truth)
     is_wrong = issues.given_label != case.truth
+    reviews = {row: case.truth[row] for row in issues.to_review(N_REVIEWS).index}
+    reviewed = find_label_issues(
+        case.X, annotations=with_missing(answers), reviewed=reviews
+    )
     figures = {
         "wrong, vote": np.mean(found["vote"].labels != case.truth),
         "wrong, best peer": min(
@@ -43,7 +90,10 @@ def compare(data: DataSet, cache: Cache) -> dict[str, float]:
             spearmanr(c.annotator_quality, true)[0] for c in found.values()
         ),
         "ranking, ours": spearmanr(table["accuracy"], true)[0],
-        "covered": np.mean((table["low"] <= true) & (true <= table["high"])),
+        "covered": covered(issues, case),
+        "width": width(issues),
+        "covered, reviewed": covered(reviewed, case),
+        "width, reviewed": width(reviewed),
         "Brier": np.mean((1 - issues.label_quality - is_wrong) ** 2) / is_wrong.mean(),
     }
     print(data.name, flush=True)
@@ -101,14 +151,17 @@ def main(arguments: list[str] | None = None) -> None:
             costs[case.name] = cost(case.X, case.answers)
         write_table(pd.DataFrame(costs).T, options.out / "annotators_cost.md")
         return
-    figures = {}
+    figures, coverages = {}, pd.DataFrame(map(coverage_by_worth, sets))
+    print("WORTH =", fit_worth(coverages))
     for data in sets:
+        annotators.WORTH = fit_worth(coverages[coverages["source"] != data.source])
         leave_out(options.left_out, data.source)
         figures[data.name] = compare(data, Cache(options.cache))
     table = with_mean(pd.DataFrame(figures).T)
     for name, columns in (
         ("consensus", "wrong|accuracy"),
-        ("ranking", "ranking|covered|Brier"),
+        ("ranking", "ranking|Brier"),
+        ("intervals", "covered|width"),
     ):
         write_table(
             table.filter(regex=columns), options.out / f"annotators_{name}.md", ".1f"

@@ -1,14 +1,29 @@
 """What an audit says of each annotator. It is kept as plain arrays, to be pickled."""
 
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .annotations import sum_by
+from .annotations import Annotations, sum_by
 from .findings import Findings
-from .review import jeffreys_interval
+from .review import jeffreys_interval, random_sample
 from .rows import AuditedRows
+
+
+class Worth(NamedTuple):
+    """The most reviewed answers that the model's estimate of an accuracy is worth.
+
+    Errors that annotators share look like the truth, so more answers do not help beyond
+    that. An answer is unchecked if it is a rule's, or the only one for its row.
+    """
+
+    checked: float
+    unchecked: float
+
+
+# Made by: python examples/benchmarks/consensus.py --data FOLDER
+WORTH = Worth(checked=20, unchecked=2)
 
 
 class Annotators(TypedDict):
@@ -25,28 +40,25 @@ class Annotators(TypedDict):
 
 
 def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | None:
-    """Count each annotator's answers against the posterior."""
+    """Count each annotator's answers against the posterior and the random reviews."""
     given, names = rows.labels.annotations, rows.labels.names
     if given is None or names is None:
         return None
-    table, annotator, label, n_annotators = rows.observed.annotations
-    posterior, weight = findings.counted, findings.weight
-    by_outcome = (table.T * weight.astype(posterior.dtype)).tocsr()
+    annotations, weight = rows.observed.annotations, findings.weight
+    table, annotator, label, n_annotators = annotations
     by_annotator = sum_by(annotator, n_annotators)
-    counts = by_outcome @ posterior.T
+    counts = (table.T * weight.astype(findings.counted.dtype)) @ findings.counted.T
     right = by_annotator @ counts[np.arange(len(label)), label]
     sizes = by_annotator @ (table.T @ weight)
     has_answers, sizes = sizes > 0, np.maximum(sizes, 1e-9)
 
+    by_model = 1 / (1 / sizes + _variance_of_model(annotations, findings, sizes))
+    n_right, n_sampled = _count_sample(annotations, findings)
+    share = np.minimum((by_model * right / sizes + n_right) / (by_model + n_sampled), 1)
+    low, high = jeffreys_interval(share, np.minimum(by_model + n_sampled, sizes))
     # One more answer of average accuracy keeps a single slip from ranking worst of all.
-    accuracy = (right + right.sum() / sizes.sum()) / (sizes + 1)
-    low, high = jeffreys_interval(np.minimum(right / sizes, 1), sizes)
-    # Annotators can share their errors, and then more answers do not make the consensus
-    # truer. So the share of it that is expected to be wrong counts as a standard error.
-    doubt = by_annotator @ (by_outcome @ (1 - findings.posterior.max(axis=0))) / sizes
-    doubt *= 1.96
-    low = np.maximum(accuracy - np.hypot(accuracy - low, doubt), 0)
-    high = np.minimum(accuracy + np.hypot(high - accuracy, doubt), 1)
+    accuracy = (share * sizes + share @ sizes / sizes.sum()) / (sizes + 1)
+    low, high = np.minimum(low, accuracy), np.maximum(high, accuracy)
     accuracy, low, high = np.where(has_answers, [accuracy, low, high], np.nan)
 
     of_classes = np.zeros((len(label), len(rows.labels.classes)), counts.dtype)
@@ -61,6 +73,38 @@ def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | 
         "label": rows.active[label],
         "counts": of_classes,
     }
+
+
+def _variance_of_model(
+    annotations: Annotations, findings: Findings, sizes: NDArray
+) -> NDArray:
+    """Return the variance that the model's errors add, over that of a single trial."""
+    table, annotator, _, n_annotators = annotations
+    is_open, weight = findings.known < 0, findings.weight
+    open_share, alone_share = (
+        np.bincount(annotator, table.T @ (weight * mask), n_annotators) / sizes
+        for mask in (is_open, is_open & (annotations.counts() == 1))
+    )
+    unchecked = np.where(annotations.rules(weight), open_share, alone_share)
+    checked = open_share - unchecked
+    return open_share * (checked / WORTH.checked + unchecked / WORTH.unchecked)
+
+
+def _count_sample(
+    annotations: Annotations, findings: Findings
+) -> tuple[NDArray, NDArray]:
+    """Return each annotator's right answers in the random reviews, and all of them."""
+    is_known = findings.known >= 0
+    sample = random_sample(is_known, findings.weight > 0)
+    sample = sample[is_known[sample]]
+    rows, annotators, labels = annotations.take(sample).answers()
+    weight, truth = findings.weight[sample[rows]], findings.known[sample[rows]]
+    right, total, squares = (
+        np.bincount(annotators, terms, annotations.n_annotators)
+        for terms in (weight * (labels == truth), weight, weight**2)
+    )
+    unit = total / (squares + 1e-300)  # gives Kish's effective size
+    return right * unit, total * unit
 
 
 def confusion_matrix(annotators: Annotators, name: Any) -> NDArray:

@@ -236,7 +236,8 @@ class LabelIssues:
         pandas.DataFrame
             Under the annotators' names: their number of `answers`, the estimated share
             of those that is right, `accuracy`, and the ends of its 95% interval, `low`
-            and `high`. Errors that annotators share can put the truth below it.
+            and `high`. The interval allows for errors that annotators share, and so
+            stays wide until rows from :meth:`to_review` are reviewed.
         """
         import pandas as pd
 

@@ -4,6 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LOWEST_LOGIT = -60  # below, float32 turns subnormal in products, which is slow
+_LARGEST_LOGIT = 40  # keeps an optimiser's trial steps finite
+
+
+def bounded_exp(logits: NDArray) -> NDArray:
+    """Return the exponential, of logits that are held within a safe range."""
+    return np.exp(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
 
 
 def softmax_and_normalizer(logits: NDArray) -> tuple[NDArray, NDArray]:

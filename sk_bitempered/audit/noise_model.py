@@ -14,27 +14,27 @@ has the outcomes "fires" and "is silent" in place of the labels. docs/maths.md h
 priors.
 """
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from .annotations import Annotations, sum_by
-from .logits import pin, softmax_and_normalizer
+from .logits import bounded_exp, pin, softmax_and_normalizer
 from .predictors import spread
 from .rows import Observed
+from .transitions import CellTable, Margins, add_at, list_cells
 
 # Normal priors on log-odds. Gelman, Jakulin, Pittau and Su (2008) give 2.5 as a weakly
 # informative scale. What sets one annotator apart has the standard one.
-_SHARED_SCALE, _OWN_SCALE = 2.5, 1.0
+SHARED_SCALE, _OWN_SCALE = 2.5, 1.0
 PRIOR_ACCURACY = 0.95  # of the labels: the centre of the prior on `skill`
 # The fit starts from much noise and scores of a wide spread. From flat scores and no
 # noise, which is often a local optimum, the noise could go unseen.
 _FIRST_ACCURACY, _FIRST_SPREAD = 0.75, 4.0
 _GRADIENT_TOL, _MAX_ITER = 1e-4, 100
-_LARGEST_LOGIT = 40  # keeps the optimiser's trial steps finite
 
 
 class NoiseModel(NamedTuple):
@@ -45,6 +45,7 @@ class NoiseModel(NamedTuple):
     of_outcomes: NDArray  # (outcomes, classes)
     of_silence: NDArray  # (classes,): of all the rules together
     cost: float = np.nan  # of the fit
+    variables: NDArray | None = None
 
     def weighted_sum(self, scores: NDArray) -> NDArray:
         """Return the ensemble's scores, as (classes, rows)."""
@@ -61,7 +62,7 @@ class NoiseModel(NamedTuple):
         if (annotations.counts() == 1).all():  # a look-up takes a third of the time
             by_outcome = np.add(self.of_outcomes, self.of_silence).T.astype(dtype, "C")
             return by_outcome.take(annotations.table.indices, axis=1)
-        of_answers = annotations.table @ self.of_outcomes.astype(dtype)
+        of_answers = annotations.table @ self.of_outcomes.astype(dtype, copy=False)
         return np.add(of_answers.T, self.of_silence[:, None].astype(dtype), order="C")
 
 
@@ -72,24 +73,14 @@ class Parameters(NamedTuple):
     biases: NDArray
     skill: NDArray
     popularity: NDArray
-    confusion: NDArray  # [given, true]
+    confusion: NDArray  # [label, true]
     own_skill: NDArray  # of each annotator
     own_popularity: NDArray  # of each outcome
-    own_confusion: NDArray  # [outcome, true]
+    own_confusion: NDArray  # of each cell that is seen
 
     def flat(self) -> NDArray:
         """Return all of them as one vector."""
         return np.concatenate([np.ravel(part) for part in self])
-
-
-class Transitions(NamedTuple):
-    """The annotators' transition matrices, without a table of annotators × classes²."""
-
-    logits: NDArray  # η of the outcomes that occur, as (outcomes, true classes)
-    used: NDArray  # T of those
-    normalizers: NDArray  # Σ_j exp η, as (annotators, true classes)
-    shared: NDArray  # exp η of a label that an annotator never used, as [given, true]
-    unused_right: NDArray  # exp η of the true class, if the annotator never named it
 
 
 class NoiseObjective:
@@ -108,49 +99,49 @@ class NoiseObjective:
         slack: float = 1,
     ) -> None:
         self._scores, self._observed = np.ascontiguousarray(scores), observed
-        self._independence, self._slack = independence, max(slack, 1e-3)
+        self._independence, self._slack = independence[:, None], max(slack, 1e-3)
         table, annotator, label, n_annotators = observed.annotations
         k, weight = observed.n_classes, observed.weight
         self._weight = weight.astype(scores.dtype)
         self._by_outcome = (table.T * self._weight).tocsr()
-        self._by_annotator = sum_by(annotator, n_annotators)
-        self._by_label = sum_by(label, k)
-        self._at_label = np.arange(len(label)), label
+        self._by_annotator = sum_by(annotator, n_annotators).astype(scores.dtype)
+        self._by_label = sum_by(label, k).astype(scores.dtype)
+        guesses = [observed.vote]
+        if n_annotators > 1:
+            guesses.append(self._scores.sum(axis=0).argmax(axis=0))
+        self.cells = list_cells(observed.annotations, weight, np.array(guesses), k)
         self._off_diagonal = 1 - np.eye(k)
 
-        counts = table.T @ weight
-        self._is_used = counts > 0  # rows without weight must change nothing
-        n_silent = weight.sum() - self._by_annotator @ counts
+        self._in_by_label = annotator * k + label
+        counts = add_at(
+            np.zeros((n_annotators, k)), self._in_by_label, table.T @ weight
+        )
+        self._used = np.flatnonzero(counts)  # rows without weight must change nothing
         self._is_rule = observed.annotations.rules(weight)
-        self._is_unused = np.repeat(1.0 - self._is_rule[:, None], k, axis=1)
-        self._is_unused[annotator, label] *= ~self._is_used
-
         self._skill = _log_odds_of_accuracy(PRIOR_ACCURACY, k)
         # A rule's prior is centred on how often it fires.
-        odds = counts / np.maximum(n_silent, 1e-300)[annotator]
-        odds /= 1 + observed.frequencies[label] * np.expm1(
-            _log_odds_of_accuracy(_FIRST_ACCURACY, k)
-        )
-        is_firing = self._is_rule[annotator] & self._is_used
-        self._base_logits = np.log(np.where(is_firing, odds, 1))
+        n_silent = weight.sum() - counts.sum(axis=1, keepdims=True)
+        lift = np.expm1(_log_odds_of_accuracy(_FIRST_ACCURACY, k))
+        odds = counts / np.maximum(n_silent, 1e-100) / (1 + observed.frequencies * lift)
+        self._base = np.where(self._is_rule[:, None], odds, 1) + 1e-100
         # Half a label of each class is known to be right, so that none is all noise.
-        shares = counts * independence[annotator]
-        self._pseudo_counts = shares / (2 * (self._by_label @ shares)[label] + 1e-300)
+        shares = counts * self._independence
+        self._pseudo_counts = shares / (2 * shares.sum(axis=0) + 1e-300)
         untrusted = np.bincount(observed.vote, weight * (observed.known < 0), k)
         self._stiffness = untrusted / observed.frequencies
 
-        n_own = len(label) * (n_annotators > 1)
+        n_own = n_annotators, len(self._used), len(self.cells.seen)
         self._shapes = [(len(scores),), (k,), (), (k,), (k, k)]
-        self._shapes += [(n_annotators * (n_annotators > 1),), (n_own,), (n_own, k)]
-        scales = [self._slack * _SHARED_SCALE] + 4 * [_SHARED_SCALE] + 3 * [_OWN_SCALE]
+        self._shapes += [(n * (n_annotators > 1),) for n in n_own]
+        scales = [self._slack * SHARED_SCALE] + 4 * [SHARED_SCALE] + 3 * [_OWN_SCALE]
         sizes = [int(np.prod(shape)) for shape in self._shapes]
         self._precision = np.repeat(np.power(scales, -2.0), sizes)
-        self._cuts = np.cumsum(sizes)[:-1]
+        self._parts = list(starmap(slice, pairwise(np.cumsum([0, *sizes]))))
 
     def start(self) -> NDArray:
         """Return the variables to start from."""
         variables = np.zeros(len(self._precision))
-        parameters = self._split(variables)
+        parameters = self.split(variables)
         given = spread(self._scores[0], self._observed.weight)
         parameters.log_weights[...] = self._slack * np.log(
             _FIRST_SPREAD / max(given, 0.1)
@@ -161,26 +152,33 @@ class NoiseObjective:
 
     def curvature(self, variables: NDArray) -> NDArray:
         """Return the rough curvature along each variable, were the classes known."""
-        parameters = self._split(variables)
+        parameters = self.split(variables)
         transitions = self._transitions(parameters)
         posterior = self._expectations(self._model(parameters, transitions))[1]
-        counts, exposures = self._counts(posterior)
-        expected = transitions.used * exposures[self._observed.annotations.annotator]
-        by_logit = (counts + expected) / 2 * (1 - transitions.used)
+        counted, exposures = self._counts(posterior)
+        expected = transitions.times_by_class(exposures).margins()
+        by_label, shared, listed = (
+            (a + b) / 2 for a, b in zip(counted, expected, strict=True)
+        )
+        # A count n at the probability T curves by n (1 - T); T is small unless listed.
+        certain = listed * transitions.listed
+        by_label = add_at(by_label, self.cells.in_by_label, -certain)
+        shared = add_at(shared, self.cells.in_shared, -certain)
+        of_noise = self._by_parameter(Margins(by_label, shared, listed - certain))
         total, n_predictors = self._observed.weight.sum(), len(self._scores)
         of_weights = np.full(n_predictors, total / 4 / n_predictors)
         of_biases = total / 4 * self._observed.frequencies
-        of_noise = self._by_parameter(by_logit, 0.0, 0.0 * exposures)
-        return Parameters(of_weights, of_biases, *of_noise).flat() + self._precision
+        found = Parameters(of_weights, of_biases, *of_noise).flat()
+        return np.maximum(found, 0) + self._precision
 
     def model(self, variables: NDArray) -> NoiseModel:
         """Return the model that the variables stand for."""
-        parameters = self._split(variables)
+        parameters = self.split(variables)
         return self._model(parameters, self._transitions(parameters))
 
     def __call__(self, variables: NDArray) -> tuple[float, NDArray]:
         """Return the cost and its gradient."""
-        parameters = self._split(variables)
+        parameters = self.split(variables)
         transitions = self._transitions(parameters)
         model = self._model(parameters, transitions)
         prior, posterior, log_likelihood = self._expectations(model)
@@ -188,25 +186,25 @@ class NoiseObjective:
         if of_sizes:  # its gradient has the form of a change in the posterior
             by_size = by_size.astype(posterior.dtype)
             posterior *= 1 - by_size[:, None] + by_size @ posterior
-        counts, exposures = self._counts(posterior)
+        counted, exposures = self._counts(posterior)
         by_logit = np.subtract(prior, posterior, out=posterior)
         by_logit *= self._weight
 
         # The pseudo-counts are of P(z = j | j was said), at the votes' frequencies.
-        sources = transitions.used * self._observed.frequencies + 1e-300
-        sources /= sources.sum(axis=1, keepdims=True)
-        of_pseudo = -self._pseudo_counts @ np.log(sources[self._at_label])
-        pseudo = -self._pseudo_counts[:, None] * sources
-        pseudo[self._at_label] += self._pseudo_counts
-        exposures += self._by_annotator @ pseudo
+        pseudo, frequencies = self._pseudo_counts, self._observed.frequencies
+        joint = transitions.times_by_class(frequencies + 0 * pseudo)
+        totals = np.maximum(joint.over_classes(), 1e-200)
+        right = joint.listed[: pseudo.size].reshape(pseudo.shape)
+        of_pseudo = -np.vdot(pseudo, np.log(right / totals + 1e-300))
+        sources = joint.times_by_label(pseudo / totals)
+        exposures += pseudo - sources.over_labels()
+        counted.by_label[...] += pseudo
+        counted.shared.flat[:: len(frequencies) + 1] += pseudo.sum(axis=0)
+        counted.listed[: pseudo.size] += pseudo.ravel()
 
-        annotator = self._observed.annotations.annotator
-        rates = exposures / transitions.normalizers
-        of_noise = self._by_parameter(
-            transitions.used * exposures[annotator] - counts - pseudo,
-            transitions.shared * (self._is_unused.T @ rates),
-            transitions.unused_right * rates,
-        )
+        expected = transitions.times_by_class(exposures).margins()
+        terms = zip(expected, sources.margins(), counted, strict=True)
+        of_noise = self._by_parameter(Margins(*(e + s - c for e, s, c in terms)))
         by_weight = np.tensordot(self._scores, by_logit, 2)
         by_bias = by_logit.sum(axis=1, dtype=float)
         gradient = Parameters(model.weights * by_weight, by_bias, *of_noise).flat()
@@ -214,39 +212,45 @@ class NoiseObjective:
         cost = variables @ pull / 2 + of_sizes + of_pseudo - log_likelihood
         return float(cost), gradient + pull
 
-    def _split(self, variables: NDArray) -> Parameters:
-        parts = zip(np.split(variables, self._cuts), self._shapes, strict=True)
-        return Parameters(*(part.reshape(shape) for part, shape in parts))
+    def split(self, variables: NDArray) -> Parameters:
+        """Return views of the variables, by name."""
+        parts = zip(self._parts, self._shapes, strict=True)
+        return Parameters(*(variables[part].reshape(shape) for part, shape in parts))
 
-    def _transitions(self, parameters: Parameters) -> Transitions:
-        _, annotator, label, n_annotators = self._observed.annotations
+    def _transitions(self, parameters: Parameters) -> CellTable:
+        """Return T. Its factor by class is a rule's probability of being silent."""
+        by_label, k = self._base.copy(), self._observed.n_classes
+        own = np.zeros(len(self.cells.in_shared))
+        own[: by_label.size] = self._skill + parameters.skill
+        if len(by_label) > 1:
+            by_label.ravel()[self._used] *= bounded_exp(parameters.own_popularity)
+            own[: by_label.size] += np.repeat(parameters.own_skill, k)
+            own[self.cells.seen] += parameters.own_confusion
         shared = parameters.confusion * self._off_diagonal
-        shared += parameters.popularity[:, None]
-        skill = np.full(n_annotators, self._skill + parameters.skill)
-        logits = shared[label] + self._base_logits[:, None]
-        if n_annotators > 1:
-            skill += parameters.own_skill
-            logits += parameters.own_confusion + parameters.own_popularity[:, None]
-        logits[self._at_label] += skill[annotator]
-        used = _bounded_exp(logits) * self._is_used[:, None]
-        shared = _bounded_exp(shared) * self._off_diagonal
-        right = _bounded_exp(skill[:, None] + parameters.popularity) * self._is_unused
-        normalizers = self._by_annotator @ used + self._is_unused @ shared + right
-        normalizers += self._is_rule[:, None]
-        used /= normalizers[annotator]
-        return Transitions(logits, used, normalizers, shared, right)
+        shared = bounded_exp(shared + parameters.popularity[:, None])
+        # The floor keeps a cell from cancelling its own product in the sums.
+        own = np.maximum(bounded_exp(own), 1e-9)
+        odds = CellTable.from_factors(self.cells, by_label, shared, own)
+        return odds.times_by_class(1 / (odds.over_labels() + self._is_rule[:, None]))
 
-    def _model(self, parameters: Parameters, transitions: Transitions) -> NoiseModel:
-        annotator = self._observed.annotations.annotator
-        logs = np.log(transitions.normalizers) * self._independence[:, None]
-        of_outcomes = np.clip(transitions.logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
-        of_outcomes *= self._independence[annotator, None]
-        of_outcomes -= (logs * ~self._is_rule[:, None])[annotator]
+    def _model(self, parameters: Parameters, transitions: CellTable) -> NoiseModel:
+        _, annotator, label, _ = self._observed.annotations
+        cells, by_label, shared, by_class, listed, _ = transitions
+        dtype, of_class = self._scores.dtype, np.log(by_class)
+        of_outcomes = np.log(shared).astype(dtype)[label]
+        of_outcomes += of_class.astype(dtype)[annotator]
+        of_outcomes += np.log(by_label.take(self._in_by_label))[:, None].astype(dtype)
+        of_outcomes.put(cells.in_outcomes, np.log(listed[cells.seen]))
+        # Every row has the rules' silence, so their answers count as odds against it.
+        of_silence = (self._independence * of_class)[self._is_rule].sum(axis=0)
+        of_rules = self._is_rule[annotator]
+        of_outcomes[of_rules] -= of_class[annotator[of_rules]]
+        of_outcomes *= self._independence[annotator].astype(dtype)
         return NoiseModel(
-            _bounded_exp(parameters.log_weights) / len(self._scores),
+            bounded_exp(parameters.log_weights) / len(self._scores),
             parameters.biases + np.log(self._observed.frequencies),
             of_outcomes,
-            -logs[self._is_rule].sum(axis=0),
+            of_silence,
         )
 
     def _expectations(self, model: NoiseModel) -> tuple[NDArray, NDArray, float]:
@@ -260,26 +264,28 @@ class NoiseObjective:
         posterior, of_joint = softmax_and_normalizer(joint)
         return prior, posterior, float((of_joint - of_prior) @ self._observed.weight)
 
-    def _counts(self, posterior: NDArray) -> tuple[NDArray, NDArray]:
-        """Return, by true class, each outcome's rows and each annotator's chances."""
-        annotator = self._observed.annotations.annotator
-        counts = (self._by_outcome @ posterior.T).astype(float)
-        exposures = self._by_annotator @ counts
-        exposures[self._is_rule] = posterior @ self._weight
-        counts *= self._independence[annotator, None]
-        return counts, exposures * self._independence[:, None]
+    def _counts(self, posterior: NDArray) -> tuple[Margins, NDArray]:
+        """Return the answers in the cells, and each annotator's rows by true class."""
+        cells, annotator = self.cells, self._observed.annotations.annotator
+        counts = self._by_outcome @ posterior.T
+        counts *= self._independence[annotator].astype(counts.dtype)
+        exposures = (self._by_annotator @ counts).astype(float)
+        of_rules = self._independence[self._is_rule]
+        exposures[self._is_rule] = of_rules * (posterior @ self._weight)
+        listed = np.zeros(len(cells.in_shared))
+        listed[cells.seen] = counts.take(cells.in_outcomes)
+        by_label = add_at(0 * exposures, self._in_by_label, counts.sum(axis=1))
+        shared = (self._by_label @ counts).astype(float)
+        return Margins(by_label, shared, listed), exposures
 
-    def _by_parameter(
-        self, by_logit: NDArray, by_shared: NDArray | float, by_right: NDArray
-    ) -> tuple[NDArray, ...]:
+    def _by_parameter(self, by_logit: Margins) -> tuple[NDArray, ...]:
         """Gather derivatives by η into those by the parameters of the noise."""
-        by_skill = self._by_annotator @ by_logit[self._at_label] + by_right.sum(axis=1)
-        by_confusion = self._by_label @ by_logit + by_shared
-        by_popularity = by_confusion.sum(axis=1) + by_right.sum(axis=0)
-        shared = by_skill.sum(), by_popularity, by_confusion * self._off_diagonal
+        by_label, by_shared, by_cell = by_logit
+        by_skill = by_cell[: by_label.size].reshape(by_label.shape).sum(axis=1)
+        shared = by_skill.sum(), by_label.sum(axis=0), by_shared * self._off_diagonal
         if len(by_skill) == 1:
             return *shared, *np.empty((3, 0))
-        return *shared, by_skill, by_logit.sum(axis=1), by_logit
+        return *shared, by_skill, by_label.take(self._used), by_cell[self.cells.seen]
 
     def _size_penalty(self, sizes: NDArray) -> tuple[float, NDArray]:
         """Return the cost of classes that are over twice their votes, and its gradient.
@@ -294,11 +300,16 @@ class NoiseObjective:
 
 
 def fit_noise_model(
-    scores: NDArray, observed: Observed, independence: NDArray, slack: float
+    scores: NDArray,
+    observed: Observed,
+    independence: NDArray,
+    slack: float,
+    start: NDArray | None = None,
 ) -> NoiseModel:
-    """Find the most probable noise model."""
+    """Find the most probable noise model, perhaps from another's `variables`."""
     objective = NoiseObjective(scores, observed, independence, slack)
-    start, total = objective.start(), observed.weight.sum()
+    start = objective.start() if start is None else start
+    total = observed.weight.sum()
     scales = np.sqrt(total / objective.curvature(start))
 
     def scaled(steps: NDArray) -> tuple[float, NDArray]:
@@ -307,53 +318,11 @@ def fit_noise_model(
 
     options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": _MAX_ITER, "maxcor": 6}
     found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", options=options)
-    return objective.model(start + scales * found.x)._replace(cost=found.fun * total)
-
-
-def credence(
-    model: NoiseModel, scores: NDArray, observed: Observed, slack: float
-) -> float:
-    """Return the Schwarz weight of a noise model, against the same model without noise.
-
-    Overlap of the classes often explains the labels as well as noise does, and then the
-    fitted noise is no finding. Annotators who disagree leave no such doubt.
-    """
-    if observed.annotations.counts().max() > 1:
-        return 1.0
-    scores, weight = np.ascontiguousarray(scores), observed.weight
-    n_predictors, at_vote = len(scores), (observed.vote, np.arange(len(weight)))
-    scales = _SHARED_SCALE * np.repeat(
-        [max(slack, 1e-3), 1], [n_predictors, len(model.biases)]
-    )
-    curvature = (
-        weight.sum() / 4 * np.append(np.ones(n_predictors), observed.frequencies)
-    )
-    units = (curvature + scales**-2) ** -0.5
-
-    def cost(steps: NDArray) -> tuple[float, NDArray]:
-        variables = units * steps
-        clean = model._replace(
-            weights=_bounded_exp(variables[:n_predictors]) / n_predictors,
-            biases=variables[n_predictors:] + np.log(observed.frequencies),
-        )
-        logits = clean.prior_logits(scores)
-        by_logit, normalizers = softmax_and_normalizer(logits)
-        by_logit[at_vote] -= 1
-        by_logit *= weight.astype(scores.dtype)
-        by_weight = clean.weights * np.tensordot(scores, by_logit, 2)
-        gradient = np.append(by_weight, by_logit.sum(axis=1)) + variables / scales**2
-        value = (normalizers - logits[at_vote]) @ weight
-        return value + np.square(variables / scales).sum() / 2, units * gradient
-
-    options = {"gtol": 0.01, "maxiter": _MAX_ITER}
-    found = minimize(cost, 0 * units, jac=True, method="L-BFGS-B", options=options)
-    return float(expit(found.fun - model.cost - np.log(weight.sum()) / 2))
+    variables = start + scales * found.x
+    model = objective.model(variables)
+    return model._replace(cost=found.fun * total, variables=variables)
 
 
 def _log_odds_of_accuracy(accuracy: float, n_classes: int) -> float:
     """Return the `skill` at which uniform noise leaves this share of labels right."""
     return float(np.log(accuracy / (1 - accuracy) * (n_classes - 1)))
-
-
-def _bounded_exp(logits: NDArray) -> NDArray:
-    return np.exp(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from .._rows import row_blocks
 from .calibration import Belief, form_belief
+from .credence import credence
 from .independence import independence
 from .logits import one_hot
-from .noise_model import PRIOR_ACCURACY, NoiseModel, credence, fit_noise_model
+from .noise_model import PRIOR_ACCURACY, NoiseModel, fit_noise_model
 from .predictors import Predictions
 from .rows import Observed
 
@@ -41,14 +42,15 @@ def fit_belief(predictions: Predictions, observed: Observed) -> Belief:
     rows = _fitted_rows(observed)
     scores, fitted = predictions.scores[:, :, rows], observed.take(rows)
     slack = 1 - predictions.certain_share
-    factors = np.ones(observed.annotations.n_annotators)
+    factors, start = np.ones(observed.annotations.n_annotators), None
     if fitted.annotations.counts().max() > 1:
         # Against the predictors' classes, good annotators look like copies too. That
         # errs on the safe side, and gives a consensus to measure against.
         factors = independence(fitted, scores.sum(axis=0).argmax(axis=0))
         first = fit_noise_model(scores, fitted, factors, slack)
         factors = independence(fitted, _consensus(first, scores, fitted))
-    model = fit_noise_model(scores, fitted, factors, slack)
+        start = first.variables
+    model = fit_noise_model(scores, fitted, factors, slack, start)
     belief = form_belief(predictions, observed, model, factors)
     return belief._replace(credence=credence(model, scores, fitted, slack))
 

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_validate
@@ -168,6 +169,28 @@ def test_reviews_teach_which_annotator_to_trust():
     second = find_label_issues(X, annotations=table, reviewed=answers)
     assert (first.by_annotator().index[0], second.by_annotator().index[-1]) == (3, 3)
     assert error(second.suggested_label) < error(first.suggested_label) / 2
+
+
+def test_intervals_allow_for_shared_errors_and_narrow_with_reviews():
+    mistaken = spoil(TRUE, 0.1, 30)  # all three annotators start from these
+    table = np.column_stack([spoil(mistaken, 0.1, seed) for seed in (1, 2, 3)])
+    true, widths, answers = pd.Series((table == TRUE[:, None]).mean(axis=0)), [], {}
+    for n_more in 200, 700, 0:
+        issues = find_label_issues(X, annotations=table, reviewed=answers or None)
+        found = issues.by_annotator().sort_index()
+        assert true.between(found["low"], found["high"]).all()
+        widths.append(found.eval("high - low").max())
+        answers |= {row: TRUE[row] for row in issues.to_review(n_more or 1).index}
+    assert widths[0] > 2 * widths[1] > 4 * widths[2]
+    assert_allclose(found["accuracy"], true, atol=1e-4)
+    exact = binomtest(round(900 * true[0]), 900).proportion_ci()
+    assert_allclose(found.loc[0, ["low", "high"]], exact, atol=0.001)
+
+
+def test_the_features_alone_vouch_for_little():
+    table = np.where(np.arange(900)[:, None] % 3 == np.arange(3), TRUE[:, None], np.nan)
+    table = np.column_stack([table[:, 0], np.fmax(table[:, 1], table[:, 2])])
+    assert (find_label_issues(X, annotations=table).by_annotator()["low"] < 0.5).all()
 
 
 def test_the_sheet_weights_groups_pipelines_and_folds(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from sk_bitempered import find_label_issues
 from sk_bitempered.audit.independence import independence
@@ -44,6 +44,30 @@ def test_the_gradient_is_that_of_the_cost(has_annotators, bias):
     assert_allclose(
         objective(at)[1], approx_fprime(at, lambda v: objective(v)[0]), atol=1e-4
     )
+
+
+def test_the_transitions_are_those_of_the_whole_table():
+    random, k = np.random.default_rng(0), 8
+    table = 1.0 * random.integers(k, size=(40, 3))
+    table[:, 1] %= 2
+    table[4:, 2] = np.nan
+    observed = observe(None, table)
+    objective = NoiseObjective(random.normal(size=(1, k, 40)), observed, np.ones(3))
+    at = random.normal(size=objective.start().shape)
+    parameters, cells = objective.split(at), objective.cells
+    _, annotator, label, _ = observed.annotations
+    assert len(cells.seen) < len(label) * k  # some cells are left to the product
+
+    skill = np.log(0.95 / 0.05 * (k - 1)) + parameters.skill + parameters.own_skill
+    logits = np.where(np.eye(k), skill[:, None, None], parameters.confusion)
+    logits += parameters.popularity[:, None]
+    own = np.tile(parameters.own_popularity[:, None], k)
+    own.ravel()[cells.in_outcomes] += parameters.own_confusion
+    logits[annotator, label] += own
+    expected = log_softmax(logits, axis=1)[annotator, label]
+    assert_allclose(objective.model(at).of_outcomes, expected)
+    numerical = approx_fprime(at, lambda v: objective(v)[0])
+    assert_allclose(objective(at)[1], numerical, atol=1e-4)
 
 
 def test_each_annotator_s_outcomes_are_a_distribution():

@@ -42,6 +42,8 @@ def random_sample(is_known: NDArray, is_counted: NDArray) -> NDArray:
     It may hold rows whose truth is not known, each of which widens the interval by its
     share of the sample. The choice looks at which rows were reviewed, never at how.
     """
+    if not is_known.any():
+        return np.empty(0, np.intp)
     order = shuffled_rows(len(is_known))
     order = order[is_counted[order]]
     sizes, gaps = np.arange(1, len(order) + 1), np.cumsum(~is_known[order])
