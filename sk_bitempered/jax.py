@@ -9,9 +9,10 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 from jax.typing import ArrayLike
 
+from ._validation import check_t1, check_t2
 from .loss.formulas import expected_loss_and_gradient, loss_and_gradient
 from .loss.library import Library
-from .loss.unrolled import UnrolledSoftmax, check_t1, check_t2, times_jacobian
+from .loss.unrolled import UnrolledSoftmax, times_jacobian
 
 __all__ = ["bi_tempered_loss", "tempered_softmax"]
 

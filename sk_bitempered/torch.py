@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import nll_loss
 
-from ._validation import check_number
+from ._validation import check_number, check_t1, check_t2
 from .loss.formulas import expected_loss_and_gradient, loss_and_gradient
 from .loss.library import Library
-from .loss.unrolled import UnrolledSoftmax, check_t1, check_t2, times_jacobian
+from .loss.unrolled import UnrolledSoftmax, times_jacobian
 
 __all__ = [
     "BiTemperedLoss",

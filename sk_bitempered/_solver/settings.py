@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._validation import check_count, check_number
+from .._validation import check_count, check_number, check_t1, check_t2
 from ..loss.core import Loss
 
-LARGEST_T2 = 10
 DEFAULT_LOSS = Loss(0.6, 1.1)
 # At this gradient, 99% of the rows have their probabilities to 0.005; at twice it, not
 # on all the cases of the speed benchmark.
@@ -27,8 +26,8 @@ class Settings(NamedTuple):
 def check_loss(t1: Any, t2: Any, label_smoothing: Any, where: str = "") -> Loss:
     """Check two temperatures, which an error will say were found `where`."""
     return Loss(
-        check_number(t1, f"t1{where}", 0, 1, "[]"),
-        check_number(t2, f"t2{where}", 1, LARGEST_T2, "[]"),
+        check_t1(t1, f"t1{where}"),
+        check_t2(t2, f"t2{where}"),
         check_number(label_smoothing, "label_smoothing", 0, 1),
     )
 

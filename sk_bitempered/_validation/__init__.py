@@ -20,7 +20,7 @@ from .labels import (
 )
 from .pipelines import last_step
 from .probabilities import check_probabilities
-from .scalars import check_count, check_flag, check_number
+from .scalars import check_count, check_flag, check_number, check_t1, check_t2
 from .training_set import (
     LocalSet,
     Tally,
@@ -61,6 +61,8 @@ __all__ = [
     "check_probabilities",
     "check_row_count",
     "check_sample_weight",
+    "check_t1",
+    "check_t2",
     "check_training_set",
     "column_names",
     "count_hits",

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+_LARGEST_T2 = 10
+
 
 def check_number(
     value: Any, name: str, low: float, high: float = np.inf, ends: str = "[)"
@@ -19,6 +21,16 @@ def check_number(
         interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
         raise ValueError(f"{name} must be in the range {interval}, got {value}.")
     return number
+
+
+def check_t1(t1: Any, name: str = "t1") -> float:
+    """Return a temperature of the loss, in the range that training takes."""
+    return check_number(t1, name, 0, 1, "[]")
+
+
+def check_t2(t2: Any, name: str = "t2") -> float:
+    """Return a temperature of the softmax, in the range that training takes."""
+    return check_number(t2, name, 1, _LARGEST_T2, "[]")
 
 
 def check_count(value: Any, name: str, low: float) -> int:

@@ -53,7 +53,7 @@ def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | 
     has_answers, sizes = sizes > 0, np.maximum(sizes, 1e-9)
 
     by_model = 1 / (1 / sizes + _variance_of_model(annotations, findings, sizes))
-    n_right, n_sampled = _count_sample(annotations, findings)
+    n_right, n_sampled = _count_sample(annotations, findings, sizes)
     share = np.minimum((by_model * right / sizes + n_right) / (by_model + n_sampled), 1)
     low, high = jeffreys_interval(share, np.minimum(by_model + n_sampled, sizes))
     # One more answer of average accuracy keeps a single slip from ranking worst of all.
@@ -91,20 +91,28 @@ def _variance_of_model(
 
 
 def _count_sample(
-    annotations: Annotations, findings: Findings
+    annotations: Annotations, findings: Findings, sizes: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Return each annotator's right answers in the random reviews, and all of them."""
+    """Return each annotator's right answers in the random reviews, and all of them.
+
+    The reviews correct what was expected before them. Unlike a plain count, that keeps
+    the luck of the draw out of the differences between annotators.
+    """
     is_known = findings.known >= 0
     sample = random_sample(is_known, findings.weight > 0)
     sample = sample[is_known[sample]]
     rows, annotators, labels = annotations.take(sample).answers()
-    weight, truth = findings.weight[sample[rows]], findings.known[sample[rows]]
-    right, total, squares = (
-        np.bincount(annotators, terms, annotations.n_annotators)
-        for terms in (weight * (labels == truth), weight, weight**2)
+    rows, weight = sample[rows], findings.weight[sample[rows]]
+    surprises = (labels == findings.known[rows]) - findings.unreviewed[labels, rows]
+    surprise, total, squares = (
+        np.bincount(annotators, terms, annotations.n_annotators) + 1e-100
+        for terms in (weight * surprises, weight, weight**2)
     )
-    unit = total / (squares + 1e-300)  # gives Kish's effective size
-    return right * unit, total * unit
+    rows, annotators, labels = annotations.answers()
+    expected = findings.weight[rows] * findings.unreviewed[labels, rows]
+    expected = np.bincount(annotators, expected, len(sizes)) / sizes
+    n_effective = total**2 / squares  # Kish's
+    return np.clip(expected + surprise / total, 0, 1) * n_effective, n_effective
 
 
 def confusion_matrix(annotators: Annotators, name: Any) -> NDArray:

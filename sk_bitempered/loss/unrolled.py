@@ -10,7 +10,6 @@ With n = 1 / (t - 1), a measured from max a, and the offset c = n + λ:
 from math import ceil, log, sqrt
 from typing import Any
 
-from .._validation import check_number
 from .formulas import (
     NEAR_ONE,
     log_of_exp_t,
@@ -20,18 +19,6 @@ from .formulas import (
     whole_power,
 )
 from .library import Array, Library
-
-LARGEST_T2 = 10
-
-
-def check_t1(t1: Any) -> float:
-    """Return a temperature of the loss, from the range that the estimators take."""
-    return check_number(t1, "t1", 0, 1, "[]")
-
-
-def check_t2(t2: Any, name: str = "t2") -> float:
-    """Return a temperature of the softmax, from the range that the estimators take."""
-    return check_number(t2, name, 1, LARGEST_T2, "[]")
 
 
 class UnrolledSoftmax:

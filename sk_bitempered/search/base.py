@@ -1,10 +1,11 @@
 """The cross-validated search that two of the estimators begin with."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
@@ -133,15 +134,16 @@ def plan_search(
     X: Any,
     data: LocalSet,
     params: dict[str, Any],
-    copies: NDArray | None = None,
+    split: Callable[[dict[str, Any]], list[Fold]] | None = None,
 ) -> Plan:
-    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it."""
+    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it.
+
+    `split` makes the folds from the splitter's metadata, in place of `make_folds`.
+    """
     settings, user = check_search(search), None
     for_splitter, for_scorer = route(search, params)
     if not is_accuracy(search.scoring):
         scorer = make_scorer(search.scoring, data.classes)
         user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
-    folds = make_folds(
-        search.cv, X, likeliest(data.y), data.weight, for_splitter, copies
-    )
-    return Plan(settings, data, folds, user)
+    split = split or partial(make_folds, search.cv, X, likeliest(data.y), data.weight)
+    return Plan(settings, data, split(for_splitter), user)

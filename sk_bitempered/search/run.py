@@ -91,7 +91,7 @@ def run_search(
     work = partial(
         _fit_chain, fitter, held_out, _LOOSE if user else _LOOSEST, grid.Cs is None
     )
-    judge = partial(choose, weight=None if user else held_out.weight)
+    best_of = partial(choose, weight=None if user else held_out.weight)
     total = len(set(grid.Cs)) * len(set(grid.pairs)) if grid.Cs else None
 
     with _progress(settings.shows_progress, total) as advance:
@@ -100,11 +100,11 @@ def run_search(
             usual = DEFAULT_LOSS._replace(label_smoothing=smoothing)
             with borrowed_cores():
                 centre = chosen_C(trainer.problem, shared._replace(loss=usual))
-            judge = partial(judge, usual_C=centre)
-            candidates = climb(grid, centre, len(trainer.problem.priors), fit, judge)
+            best_of = partial(best_of, usual_C=centre)
+            candidates = climb(grid, centre, len(trainer.problem.priors), fit, best_of)
         else:
             candidates = fit_all(grid.pairs, grid.Cs, fit)
-    return Outcome(candidates, judge(candidates), trainer, held_out)
+    return Outcome(candidates, best_of(candidates), trainer, held_out)
 
 
 @contextmanager

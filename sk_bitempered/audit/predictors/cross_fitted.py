@@ -45,10 +45,10 @@ def out_of_fold(
 
 
 def _folds(X: Any, rows: AuditedRows, cv: Any, groups: Any) -> list[Fold]:
-    vote, weight = rows.observed.vote, rows.observed.weight
+    vote, weight, params = rows.observed.vote, rows.observed.weight, {"groups": groups}
     if not is_count(cv):
-        return make_folds(cv, X, rows.vote, weight, {"groups": groups})
-    return deal_folds(cv, standardise_anything(X, weight), vote, weight, groups)
+        return make_folds(cv, X, rows.vote, weight, params)
+    return deal_folds(cv, standardise_anything(X, weight), vote, weight, params)
 
 
 def standardise_anything(X: Any, weight: NDArray) -> Standardised:

@@ -1,5 +1,6 @@
 """The audit's own predictors: the search's winner, class means and neighbours."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,15 +24,14 @@ def search_and_predict(
     params: dict[str, Any],
 ) -> tuple[Outcome, Predictions]:
     """Search by an estimator's parameters. `X` is `data.X` as the user gave it."""
-    plan, observed = plan_search(search, X, data, params), rows.observed
+    observed = rows.observed
     vote, weight = observed.vote, observed.weight
     with borrowed_cores():
         standardised = Standardised(data.X, weight)
-        if is_count(search.cv):
-            folds = deal_folds(
-                search.cv, standardised, vote, weight, params.get("groups")
-            )
-            plan = plan._replace(folds=folds)
+        deal = partial(deal_folds, search.cv, standardised, vote, weight)
+        plan = plan_search(
+            search, X, data, params, deal if is_count(search.cv) else None
+        )
     check_partition(plan.folds, len(vote))
     outcome = run_search(*plan)
     with borrowed_cores():

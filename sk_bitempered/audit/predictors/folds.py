@@ -16,23 +16,22 @@ _FEW_COPIES, _LARGE_SHARE = 10, 0.05
 
 
 def deal_folds(
-    n_folds: Any, X: Standardised, y: NDArray, weight: NDArray, groups: Any
+    n_folds: Any, X: Standardised, y: NDArray, weight: NDArray, params: dict[str, Any]
 ) -> list[Fold]:
     """Return stratified folds that keep each group whole, or else each set of copies.
 
     Rows are dealt in the order of their hashes, and classes in the order in which they
     then appear. So neither the rows' order nor the classes' names move a row's fold.
     """
-    hashes = X.hashes
+    hashes, groups = X.hashes, params.get("groups")
     near = near_copies(X, y) if groups is None else hashes
     order = np.lexsort((y, hashes, weight == 0))
     _, first, y = np.unique(y[order], return_index=True, return_inverse=True)
     y, weight = np.argsort(np.argsort(first))[y], weight[order]
-    params = {}
     if groups is not None:
         groups = encode_groups(groups)
         check_row_count(groups.shape, "groups", len(y))
-        params["groups"] = groups[order]
+        params = params | {"groups": groups[order]}
     units = _units(hashes[order], near[order], y, weight > 0)
     folds = make_folds(n_folds, None, y, weight, params, units)
     return [(np.sort(order[train]), np.sort(order[test])) for train, test in folds]

@@ -7,9 +7,8 @@ means are too rigid for that, and neighbours see what no line separates.
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 
-from ..._rows import dense, row_blocks
+from ..._rows import dense, map_row_blocks, row_blocks
 from ...search import Fold
 from .standardised import Standardised
 
@@ -73,16 +72,37 @@ def neighbours(
         ballots = sparse.csr_array((shares, (voter, y[train])), (len(first), k))
         references = train[first[:_MOST_REFERENCES]]
         n_near = min(_NEIGHBOURS, -(-len(references) // (2 * k)))
-        index = NearestNeighbors(n_neighbors=n_near, algorithm="brute")
-        index.fit(points[references])
+        near = _nearest(points[test], points[references], n_near)
         by_rank = 1 / np.arange(1, n_near + 1)
         for part in row_blocks(len(test), 1, max(n_near, k)):
-            near = index.kneighbors(points[test[part]], return_distance=False)
-            entries = np.tile(by_rank / by_rank.sum(), len(near)), near.ravel()
-            starts = np.arange(len(near) + 1) * n_near
-            tally = sparse.csr_array((*entries, starts), (len(near), len(first)))
+            n_rows = part.stop - part.start
+            entries = np.tile(by_rank / by_rank.sum(), n_rows), near[part].ravel()
+            starts = np.arange(n_rows + 1) * n_near
+            tally = sparse.csr_array((*entries, starts), (n_rows, len(first)))
             votes[:, test[part]] = (tally @ ballots).toarray().T
     return votes
+
+
+def _nearest(points: NDArray, references: NDArray, n_near: int) -> NDArray:
+    """Return each point's nearest references, in order. All have unit length.
+
+    A reference's number replaces the last bits of its distance, so that a plain
+    partition finds it: several times as fast as scikit-learn's heaps.
+    """
+    columns, numbers = -references.T.astype(float), np.arange(len(references))
+    mask = (1 << len(references).bit_length()) - 1
+    near = np.empty((len(points), n_near), np.min_scalar_type(-mask - 1))
+
+    def fill(part: slice) -> None:
+        distances = points[part] @ columns
+        bits = distances.view(np.int64)
+        bits &= ~mask
+        bits |= numbers
+        distances.partition(n_near - 1)
+        near[part] = np.sort(distances[:, :n_near]).view(np.int64) & mask
+
+    map_row_blocks(fill, len(points), len(references))
+    return near
 
 
 def mute_against_neighbours(
