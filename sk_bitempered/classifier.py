@@ -58,7 +58,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         all classes the same total weight.
     label_smoothing : float, default=0.0
         The share of each label that is spread over the other classes, below 1 - 1/k.
-    tol : float, default=5e-4
+    tol : float, default=4e-4
         The fit ends when the gradient of the mean objective is this small. It is
         measured in whitened coordinates, so the columns' units do not matter. The
         default leaves 99% of the rows' probabilities within 0.005 of the optimum's.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property
 from operator import iadd
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -255,15 +254,6 @@ def _is_same(one: Conversion, other: Conversion) -> bool:
     return one.dtype is other.dtype and one.shift is other.shift
 
 
-class SparseBlock(sparse.csr_array):
-    """A block that is never changed, and so can keep the view that is its transpose."""
-
-    @cached_property
-    def T(self) -> Any:
-        """The transpose. Making it takes as many calls as the rest of a pass."""
-        return self.transpose()
-
-
 def convert(X: Any, conversion: Conversion) -> Any:
     """Return a block of X in a form that products are fast on."""
     dtype, shift = conversion
@@ -273,7 +263,7 @@ def convert(X: Any, conversion: Conversion) -> Any:
             ones = sparse.csr_array(np.ones((X.shape[0], 1)))
             X = X - ones @ sparse.csr_array(shift[None])
         values = X.data.astype(dtype, copy=False)
-        return SparseBlock((values, X.indices, X.indptr), shape=X.shape)
+        return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
     X = np.asarray(X)
     if shift is not None:
         return np.subtract(X, shift, out=np.empty_like(X, dtype))

@@ -16,7 +16,6 @@ from contextvars import copy_context
 from functools import cache, partial
 from typing import TypeVar
 
-import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
@@ -24,8 +23,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _borrower = threading.local()
-# NumPy copies broadcast operands through a buffer when their rows are shorter than it.
-_UFUNC_BUFFER = 512
 
 
 @cache
@@ -48,12 +45,7 @@ def borrowed_cores() -> Iterator[None]:
         return
     allowance, limit = _allowance(), partial(_libraries("blas").limit, limits=1)
     # MKL's limit is each thread's own, so the helpers set it too.
-    with (
-        limit(),
-        ThreadPoolExecutor(allowance, initializer=limit) as pool,
-        np.errstate(),
-    ):
-        np.setbufsize(_UFUNC_BUFFER)  # errstate restores it
+    with limit(), ThreadPoolExecutor(allowance, initializer=limit) as pool:
         _borrower.loan = pool, allowance
         try:
             yield

@@ -37,7 +37,7 @@ class BiTemperedClassifierCV(TemperatureSearch):
         rewards modelling the wrong labels.
     l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifier`, and alike for all candidates.
-    tol : float, default=5e-4
+    tol : float, default=4e-4
         The tolerance of the final fit. The folds' fits stop at twice this, and at
         20 times if they are scored by accuracy.
     max_iter : int, default=1000
