@@ -37,9 +37,9 @@ def make_prior(
     is_narrow = (variances < variances.mean() / _FAR_NARROWER) & (variances > 1e-290)
     factor, anisotropy = 1.0, _mean_over_median(eigenvalues)
     if is_narrow.any():
-        chi2 = _score_tests(problem, n_rows, is_narrow)
+        chi2 = _score_tests(problem, n_rows)
         factor = _most_evident_factor(problem, usual * n_rows, is_narrow, chi2)
-        if chi2.mean() < _AKAIKE:  # they say nothing of y, so they set no scale
+        if chi2[:, is_narrow].mean() < _AKAIKE:  # they say nothing of y, so they set no scale
             anisotropy = 1.0
     # With fewer rows than columns, the narrow directions are an artefact of the sample.
     variance = variances.mean() / max(factor, anisotropy if n_rows > d else 1)
@@ -62,15 +62,16 @@ def _mean_over_median(eigenvalues: NDArray) -> float:
     return float(real.mean() / real[len(real) // 2])
 
 
-def _score_tests(problem: Problem, n_rows: float, columns: NDArray) -> NDArray:
-    """Return the χ² of each score along each of some columns, on one degree each."""
+def _score_tests(problem: Problem, n_rows: float) -> NDArray:
+    """Return the χ² of each score along each column, on one degree each."""
     objective = problem.objective(Loss(1, 1), Ridge(0), problem.fewest_rows, False)
     slopes = objective.evaluate(problem.frequencies()).steepest[:, 0]
     means = problem.statistics.moments.means(problem.fit_intercept)
-    slopes = (slopes[:, :-1] - slopes[:, -1:] * means)[:, columns]
+    slopes = slopes[:, :-1] - slopes[:, -1:] * means
     mass = (problem.priors * (1 - problem.priors))[: len(slopes), None]
     n_rows *= objective.rows.shape.n_rows / problem.rows.shape.n_rows
-    return n_rows * slopes**2 / mass / problem.statistics.variances[columns]
+    variances = problem.statistics.variances
+    return n_rows * slopes**2 / mass / np.where(variances > 1e-290, variances, np.inf)
 
 
 def _most_evident_factor(
@@ -82,8 +83,10 @@ def _most_evident_factor(
 
     def evidence(factor: float) -> float:
         ratios = factor * usual_ratios  # of the loss's curvature to the penalty's
-        gain = (ratios / (1 + ratios))[is_narrow] @ chi2.sum(axis=0)
-        return gain - len(chi2) * np.log1p(ratios).sum()
+        shares = ratios / (1 + ratios)
+        # A wide column that loses its penalty costs a prediction only one parameter.
+        costs = np.where(is_narrow, np.log1p(ratios), _AKAIKE * shares)
+        return shares @ chi2.sum(axis=0) - len(chi2) * costs.sum()
 
     decades = np.log10(variances.mean()) - np.log10(variances[is_narrow].min())
     n_steps = (min(decades, 100) + 2) / np.log10(_STEP)
