@@ -16,7 +16,7 @@ from .problem import Problem
 
 _WIDEST_JOINT, _LARGEST_JOINT = 32, 256  # columns; and parameters of all classes
 _MOST_CLASS_ENTRIES = 200_000  # in the matrices of all classes
-_WIDE, _WIDEST = 1_024, 2_048  # a matrix above _WIDE must not outweigh X in memory
+WIDE, _WIDEST = 1_024, 2_048  # a matrix above WIDE must not outweigh X in memory
 
 # Iterations for which a curvature is kept: longer, the more often it was measured.
 _LIFE = {Detail.DIAGONAL: 30, Detail.SHARED: 40, Detail.BY_CLASS: 10, Detail.JOINT: 8}
@@ -115,7 +115,7 @@ class Descent:
             return Detail.JOINT
         if d <= NARROW and k * d * d <= _MOST_CLASS_ENTRIES:
             return Detail.BY_CLASS
-        fits = d <= _WIDE or d <= min(_WIDEST, shape.n_rows / 4)
+        fits = d <= WIDE or d <= min(_WIDEST, shape.n_rows / 4)
         # A wide matrix is bought once the iterations without it have cost as much.
         price = d * d / max(shape.entries_per_row, 1) / (32 + 8 * k * shape.n_models)
         pays = self.n_iter >= price or self.problem.precision.is_stiff(

@@ -8,8 +8,8 @@ from .._validation import check_count, check_number, check_t1, check_t2
 from ..loss.core import Loss
 
 DEFAULT_LOSS = Loss(0.6, 1.1)
-# At this gradient, 99% of the rows have their probabilities to 0.005; at 5e-4, not on all
-# the cases of the speed benchmark.
+# At this gradient, 99% of the rows have their probabilities to 0.005; at 5e-4, not on
+# all the cases of the speed benchmark.
 DEFAULT_TOL = 4e-4
 
 

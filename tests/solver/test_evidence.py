@@ -89,6 +89,35 @@ def test_faint_directions_are_heard_beside_one_strong_one():
     assert BiTemperedClassifier().fit(X, y).score(X, y) > best - 0.01
 
 
+@pytest.mark.parametrize(
+    ("shape", "width", "is_rotated", "l1_ratio"),
+    [
+        ((100, 10), 6, False, 0),
+        ((500, 20), 1e4, False, 0),
+        ((500, 20), 1e4, False, 1),
+        ((100, 10), 8, True, 0),
+        ((2000, 200), 6, False, 0),
+        ((2000, 200), 1e3, False, 1),
+        ((2000, 200), 8, True, 0),
+    ],
+)
+def test_wide_noise_does_not_hide_a_narrow_signal(shape, width, is_rotated, l1_ratio):
+    (n, d), random = shape, np.random.default_rng(0)
+    X = random.normal(size=(n + 2000, d))
+    y = 2 * X[:, :3].sum(axis=1) > random.logistic(size=len(X))
+    X[:, 3:] *= width
+    if is_rotated:
+        X = X @ np.linalg.qr(random.normal(size=(d, d)))[0]
+    ours, peer = (
+        model.fit(X[:n], y[:n]).score(X[n:], y[n:])
+        for model in (
+            BiTemperedClassifier(l1_ratio=l1_ratio),
+            LogisticRegression(solver="newton-cholesky"),
+        )
+    )
+    assert ours > peer - 0.03 > 0.75
+
+
 def test_a_dead_column_does_not_lift_the_penalty():
     X, y = gaussians(400, [1, 1], 3, n_features=150)
     expected = BiTemperedClassifier().fit(X, y).C_
@@ -168,7 +197,7 @@ def test_the_spectrum_counts_the_directions_that_numpy_s_does(n_features):
     X += random.normal(size=X.shape)
     data = LocalSet(X, np.arange(3000) % 2, None, np.arange(2))
     problem = Trainer(data, weigh(data, None), True).problem
-    found = spectrum(problem, Conversion(shift=problem.statistics.shift))
+    found = spectrum(problem, Conversion(shift=problem.statistics.shift)).values
     exact = np.linalg.eigvalsh(np.cov(X.T))
     for penalty in 0.1, 3, 100:
         counts = [(values / (values + penalty)).sum() for values in (found, exact)]

@@ -49,8 +49,9 @@ def choose_penalty(
         penalty = make_penalty(1 / (C * n_rows), r)
         return problem.objective(settings.loss, penalty, problem.fewest_rows, True)
 
-    eigenvalues = spectrum(problem, objective_at(1 / variances.sum()).conversion)
-    C_0, C = make_prior(problem, n_rows, r, eigenvalues)
+    first = objective_at(1 / variances.sum())
+    of_X = spectrum(problem, first.conversion)
+    C_0, C = make_prior(problem, first, n_rows, r, of_X)
     C = C if guess is None else guess / to_user
     if start is None:
         start = descent.logistic_start(objective_at(C), max_iter)
@@ -67,7 +68,7 @@ def choose_penalty(
             objective,
             start,
             problem.priors,
-            eigenvalues,
+            of_X.values,
             narrowing,
             n_rows,
             ridge_share,

@@ -1,11 +1,11 @@
 """The eigenvalues of the columns' covariance: exact if they are few, else estimated."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigvalsh
+from scipy.linalg import eigh, eigvalsh
 
 from ..._rows import Conversion, convert, dense
 from ..curvature import NARROW
@@ -15,15 +15,18 @@ from ..problem import Problem
 _LEADING = PROBED_ROWS // 4  # eigenvalues that so few rows show clearly
 
 
-def spectrum(problem: Problem, conversion: Conversion) -> NDArray:
-    """Return the eigenvalues, the largest first."""
+class Spectrum(NamedTuple):
+    """The eigenvalues, the largest first; and if they are exact, their directions."""
+
+    values: NDArray
+    directions: NDArray | None = None  # (features, eigenvalues)
+
+
+def spectrum(problem: Problem, conversion: Conversion) -> Spectrum:
+    """Return the spectrum of the columns' covariance."""
     variances = problem.statistics.variances
     if len(variances) <= NARROW:
-        # With the widest columns first, raw units leave the small eigenvalues exact.
-        order = np.argsort(-variances)
-        covariance = problem.matrix(conversion).scatters(problem.fit_intercept)[0]
-        found = eigvalsh(covariance[order][:, order], check_finite=False, driver="ev")
-        return np.maximum(found[::-1], 0)
+        return exact_spectrum(problem, conversion)
 
     means = problem.statistics.moments.means(problem.fit_intercept)[0]
     probe = partial(_of_rows, means, conversion)
@@ -32,7 +35,21 @@ def spectrum(problem: Problem, conversion: Conversion) -> NDArray:
     rest = found[_LEADING:].sum() * PROBED_ROWS / (PROBED_ROWS - _LEADING)
     leading = np.maximum(found[:_LEADING] - rest / PROBED_ROWS, 0)
     others = np.sort(variances)[::-1][_LEADING:]
-    return np.append(leading, others * min(rest / max(others.sum(), 1e-300), 1))
+    others *= min(rest / max(others.sum(), 1e-300), 1)
+    return Spectrum(np.append(leading, others))
+
+
+def exact_spectrum(problem: Problem, conversion: Conversion) -> Spectrum:
+    """Return the spectrum of the whole matrix."""
+    # With the widest columns first, the QR driver keeps small eigenvalues exact in raw
+    # units. It is slow on many columns.
+    order = np.argsort(-problem.statistics.variances)
+    covariance = problem.matrix(conversion).scatters(problem.fit_intercept)[0]
+    driver = "ev" if len(order) <= NARROW else "evd"
+    values, vectors = eigh(
+        covariance[order][:, order], check_finite=False, driver=driver
+    )
+    return Spectrum(np.maximum(values[::-1], 0), vectors[order.argsort(), ::-1])
 
 
 def _of_rows(means: NDArray, conversion: Conversion, X: Any) -> NDArray:
