@@ -7,7 +7,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._rows import borrowed_cores
-from .._solver import Trainer, check_trainable, is_auto, solve
+from .._solver import (
+    Problem,
+    Settings,
+    Solution,
+    Trainer,
+    check_trainable,
+    is_auto,
+    solve,
+)
 from .._storage import State
 from .._validation import LocalSet, encode, weigh
 from ..search import TemperatureSearch
@@ -49,7 +57,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         The audit of the training rows.
     t1_, t2_, C_ : float
         The settings of the final fit. With ``Cs="auto"`` its C is chosen afresh, since
-        corrected labels need less penalty.
+        corrected labels need less penalty, unless that gives under a tenth of the
+        search's.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
     classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
@@ -119,9 +128,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            settings = outcome.best
-            if is_auto(self.Cs, "Cs"):
-                settings = settings._replace(C=None, l1_ratio=self.l1_ratio)
+            best = outcome.best
             del outcome  # each of these holds several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
@@ -135,9 +142,19 @@ class NoiseCorrectedClassifier(TemperatureSearch):
                 weighing = weigh(data, self.class_weight)
                 check_trainable(data, weighing, self.label_smoothing)
                 trainer = Trainer(data, weighing, self.fit_intercept)
-                solution = solve(trainer.problem, settings)
+                solution = self._solve(trainer.problem, best)
             self._record(trainer, solution)
         return self
+
+    def _solve(self, problem: Problem, best: Settings) -> Solution:
+        """Fit at the search's `best` settings, or with a C that is chosen afresh."""
+        if is_auto(self.Cs, "Cs"):
+            afresh = best._replace(C=None, l1_ratio=self.l1_ratio)
+            solution = solve(problem, afresh)
+            # Corrected labels need less penalty. Far more has missed the signal.
+            if self.best_params_["C"] < 10 * (solution.settings.C or 0):
+                return solution
+        return solve(problem, best)
 
     @property
     def label_issues_(self) -> LabelIssues:

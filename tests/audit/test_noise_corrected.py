@@ -74,3 +74,13 @@ def test_the_model_is_the_weighted_fit_with_less_penalty():
     plain = BiTemperedClassifier(model.t1_, model.t2_, C=model.C_)
     plain.fit(X, given, model.label_issues_.training_weight)
     assert_same_model(model, plain, X, atol=2e-3)
+
+
+def test_the_final_fit_keeps_a_signal_that_lies_in_narrow_directions():
+    random = np.random.default_rng(2)
+    X = random.normal(size=(4000, 200))
+    y = 2 * X[:, :3].sum(axis=1) > random.logistic(size=len(X))
+    X[:, 100:] *= 30
+    X = X @ np.linalg.qr(random.normal(size=(200, 200)))[0]
+    model = NoiseCorrectedClassifier().fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) > 0.78
