@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Coefficients(
-    answers=1.42, posterior=0.12, ensemble=0.61, clarity_power=9.4, half_size=38.02
+    answers=1.43, posterior=0.12, ensemble=0.6, clarity_power=9.56, half_size=35.45
 )
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 

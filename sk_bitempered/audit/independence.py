@@ -65,12 +65,15 @@ def _shared_errors(
     product = variances[a, b] * variances[b, a]
     # A row's product with itself is left out, or a few shared rows would look alike.
     own = by_pair(squares, squares)[a, b]
+    together = by_pair(errors, errors)[a, b]
     explained = np.divide(
-        by_pair(errors, errors)[a, b] ** 2 - own,
+        together**2 - own,
         product - own,
         out=np.zeros(len(a)),
         where=(a != b) & (product - own > 1e-9 * product),
     )
+    # Against a consensus, errors exclude each other. That is no sign of copying.
+    explained[(together < 0) & (explained > 0)] = 0
     return np.bincount(a, overlap.data * explained, shape[1]) / n_answers
 
 

@@ -34,7 +34,7 @@ PRIOR_ACCURACY = 0.95  # of the labels: the centre of the prior on `skill`
 # The fit starts from much noise and scores of a wide spread. From flat scores and no
 # noise, which is often a local optimum, the noise could go unseen.
 _FIRST_ACCURACY, _FIRST_SPREAD = 0.75, 4.0
-_GRADIENT_TOL, _MAX_ITER = 1e-4, 100
+_GRADIENT_TOL = 1e-4
 
 
 class NoiseModel(NamedTuple):
@@ -45,7 +45,6 @@ class NoiseModel(NamedTuple):
     of_outcomes: NDArray  # (outcomes, classes)
     of_silence: NDArray  # (classes,): of all the rules together
     cost: float = np.nan  # of the fit
-    variables: NDArray | None = None
 
     def weighted_sum(self, scores: NDArray) -> NDArray:
         """Return the ensemble's scores, as (classes, rows)."""
@@ -138,14 +137,13 @@ class NoiseObjective:
         self._precision = np.repeat(np.power(scales, -2.0), sizes)
         self._parts = list(starmap(slice, pairwise(np.cumsum([0, *sizes]))))
 
-    def start(self) -> NDArray:
-        """Return the variables to start from."""
+    def start(self, trust: float = 1) -> NDArray:
+        """Return the variables to start from; `trust` scales the predictors' part."""
         variables = np.zeros(len(self._precision))
         parameters = self.split(variables)
         given = spread(self._scores[0], self._observed.weight)
-        parameters.log_weights[...] = self._slack * np.log(
-            _FIRST_SPREAD / max(given, 0.1)
-        )
+        wanted = max(trust * _FIRST_SPREAD, 0.1)
+        parameters.log_weights[...] = self._slack * np.log(wanted / max(given, 0.1))
         skill = _log_odds_of_accuracy(_FIRST_ACCURACY, self._observed.n_classes)
         parameters.skill[...] = skill - self._skill
         return variables
@@ -304,23 +302,21 @@ def fit_noise_model(
     observed: Observed,
     independence: NDArray,
     slack: float,
-    start: NDArray | None = None,
+    trust: float,
+    max_iter: int = 100,
 ) -> NoiseModel:
-    """Find the most probable noise model, perhaps from another's `variables`."""
+    """Find the most probable noise model."""
     objective = NoiseObjective(scores, observed, independence, slack)
-    start = objective.start() if start is None else start
-    total = observed.weight.sum()
+    start, total = objective.start(trust), observed.weight.sum()
     scales = np.sqrt(total / objective.curvature(start))
 
     def scaled(steps: NDArray) -> tuple[float, NDArray]:
         cost, gradient = objective(start + scales * steps)
         return cost / total, gradient * scales / total
 
-    options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": _MAX_ITER, "maxcor": 6}
+    options = {"gtol": _GRADIENT_TOL, "ftol": 1e-6, "maxiter": max_iter, "maxcor": 6}
     found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", options=options)
-    variables = start + scales * found.x
-    model = objective.model(variables)
-    return model._replace(cost=found.fun * total, variables=variables)
+    return objective.model(start + scales * found.x)._replace(cost=found.fun * total)
 
 
 def _log_odds_of_accuracy(accuracy: float, n_classes: int) -> float:

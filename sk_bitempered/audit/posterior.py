@@ -15,6 +15,7 @@ from .predictors import Predictions
 from .rows import Observed
 
 _MOST_FITTED_ENTRIES = 2_000_000  # classes × rows; the model's numbers need no more
+_ROUGH_FIT = 20  # iterations, for a fit of which only the consensus is used
 # The normal quantile of a one-sided test at the level 0.01, and the rows that it needs.
 _SIGNIFICANT, _FEWEST_TESTED_ROWS = 2.33, 20
 
@@ -42,15 +43,17 @@ def fit_belief(predictions: Predictions, observed: Observed) -> Belief:
     rows = _fitted_rows(observed)
     scores, fitted = predictions.scores[:, :, rows], observed.take(rows)
     slack = 1 - predictions.certain_share
-    factors, start = np.ones(observed.annotations.n_annotators), None
+    factors, trust = np.ones(observed.annotations.n_annotators), 1.0
     if fitted.annotations.counts().max() > 1:
+        # From a start that trusts useless predictors, the annotators would look useless
+        # too, and the fit could as well end with their labels reversed.
+        trust = predictions.skill
         # Against the predictors' classes, good annotators look like copies too. That
         # errs on the safe side, and gives a consensus to measure against.
         factors = independence(fitted, scores.sum(axis=0).argmax(axis=0))
-        first = fit_noise_model(scores, fitted, factors, slack)
+        first = fit_noise_model(scores, fitted, factors, slack, trust, _ROUGH_FIT)
         factors = independence(fitted, _consensus(first, scores, fitted))
-        start = first.variables
-    model = fit_noise_model(scores, fitted, factors, slack, start)
+    model = fit_noise_model(scores, fitted, factors, slack, trust)
     belief = form_belief(predictions, observed, model, factors)
     return belief._replace(credence=credence(model, scores, fitted, slack))
 

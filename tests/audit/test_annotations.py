@@ -264,3 +264,51 @@ def test_memory_grows_with_the_answers():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2000 * 3000 * 50 / 3  # a third of a byte a row, annotator and class
+
+
+def test_other_rules_do_not_vouch_for_a_rule():
+    labels, draws = np.arange(12) % 3, np.random.default_rng(3).random((900, 12))
+    table = np.where(
+        draws < np.where(TRUE[:, None] == labels, 0.7, 0.02), labels, np.nan
+    )
+    assert (find_label_issues(X, annotations=table).by_annotator()["low"] < 0.5).all()
+
+
+def test_reviewed_accuracies_are_weighted():
+    table, weight = crowd(0.1, 0.2, 0.3), np.where(crowd(0.1)[:, 0] == TRUE, 1, 9)
+    issues = find_label_issues(
+        X, annotations=table, sample_weight=weight, reviewed=dict(enumerate(TRUE))
+    )
+    expected = np.average(table == TRUE[:, None], axis=0, weights=weight)
+    assert_allclose(issues.by_annotator().sort_index()["accuracy"], expected, atol=1e-3)
+
+
+def test_a_matrix_keeps_its_classes_beside_one_without_weight():
+    table = np.where(TRUE[:, None] == 0, 0, np.maximum(crowd(0.1, 0.1, 0.1), 1))
+    issues = find_label_issues(X, annotations=table, sample_weight=TRUE > 0)
+    assert_allclose(issues.annotator_matrix(0), np.eye(3), atol=0.12)
+
+
+def test_trusted_rows_test_the_annotators():
+    # The two who agree have swapped the classes, and X cannot tell.
+    table, is_trusted = crowd(0.05, 0.05, 0.05), np.arange(900) < 300
+    table[:, :2] = np.array([1, 0, 2])[table[:, :2]]
+    issues = find_label_issues(
+        None,
+        TRUE,
+        annotations=table,
+        trusted=is_trusted,
+        pred_probs=np.full((900, 3), 1 / 3),
+    )
+    assert np.mean(issues.suggested_label[300:] == TRUE[300:]) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("k", "rate"), [(2, 0.3), (2, 0.05), (3, 0.2)])
+def test_useless_features_do_not_spoil_good_annotators(k, rate, seed):
+    noise, true = gaussians(1000, [1] * k, 0, seed=seed)
+    table = np.column_stack([spoil(true, rate, 10 * seed + j) for j in (5, 6, 7)])
+    issues = find_label_issues(noise, annotations=table)
+    of_vote = np.mean(issues.given_label == true)
+    assert np.mean(issues.suggested_label == true) > of_vote - 0.04
+    assert issues.by_annotator()["accuracy"].mean() == pytest.approx(1 - rate, abs=0.04)

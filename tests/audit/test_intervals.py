@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 from scipy.stats import beta
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict
 from support import gaussians, spoil
 
 from sk_bitempered import find_label_issues
 from sk_bitempered.audit.review import estimate_share, jeffreys_interval, rows_to_review
+from sk_bitempered.audit.review.sample import shuffled_rows
 
 X, TRUE = gaussians(800, [1, 1, 1], 4)
 RULE = (X[:, :3] + X[:, 3:6]).argmax(axis=1)  # its errors follow the features
@@ -95,3 +98,34 @@ def test_bad_predictions_are_named(predictions, message):
         find_label_issues(None, pd.Series(RULE), pred_probs=P).estimate_accuracy(
             predictions
         )
+
+
+def test_the_noise_matrix_counts_what_a_random_sample_reveals():
+    issues = audit(audit().to_review(40).index)
+    sizes = np.linalg.solve(issues.noise_matrix.T, np.bincount(RULE) / len(RULE))
+    found = 1 - sizes @ np.diag(issues.noise_matrix)
+    assert found == pytest.approx(np.mean(1 - issues.label_quality))
+
+
+def test_picked_reviews_raise_the_noise_rate_beyond_their_own_rows():
+    rows = np.flatnonzero(X[:, 9] > 1)
+    n_wrong = np.sum(RULE[rows] != TRUE[rows])
+    assert audit(rows).noise_rate > audit().noise_rate + 2 * n_wrong / len(RULE)
+
+
+def test_the_interval_of_a_regression_is_that_of_its_left_out_errors():
+    random, n = np.random.default_rng(0), 30
+    guesses, sample = random.random((4, 5000)), shuffled_rows(5000)[:n]
+    outcomes = 1.0 * (random.random(5000) < 4 * guesses[0] - 1.5)
+    is_known = np.isin(np.arange(5000), sample)
+    share, low, high = estimate_share(outcomes, is_known, guesses, np.ones(5000))
+
+    ridge, rows = Ridge(0.25), guesses.T[sample]
+    errors = outcomes[sample] - cross_val_predict(ridge, rows, outcomes[sample], cv=n)
+    influence = ridge.fit(rows, np.eye(n)).predict([guesses.mean(axis=1)])[0]
+    variance = influence**2 @ (errors**2 + 1 / n)
+    smoothed = (share * n + 0.5) / (n + 1)
+    size = smoothed * (1 - smoothed) / variance / (1 - n / 5000)
+    assert share == pytest.approx(influence @ outcomes[sample])
+    expected = beta(share * size + 0.5, (1 - share) * size + 0.5).interval(0.95)
+    assert (low, high) == pytest.approx(expected)

@@ -11,6 +11,7 @@ from sk_bitempered.audit.independence import independence
 from sk_bitempered.audit.noise_model import NoiseObjective
 from sk_bitempered.audit.review.model import ReviewModel, review_inputs
 from sk_bitempered.audit.rows import audited_rows, check_given_labels
+from sk_bitempered.audit.transitions import list_cells
 
 
 def observe(y, table, weight=None, trusted=None):
@@ -109,6 +110,13 @@ def test_copies_share_one_vote_and_others_keep_theirs():
     assert_allclose(factors, [1 / 3, 1 / 3, 1 / 3, 1, 1], atol=0.01)
 
 
+def test_errors_against_the_vote_do_not_look_like_copies():
+    random = np.random.default_rng(0)
+    table = (random.integers(2, size=(2000, 1)) + (random.random((2000, 3)) < 0.3)) % 2
+    observed = observe(None, table)
+    assert_allclose(independence(observed, observed.vote), 1)
+
+
 def test_annotators_who_share_few_rows_do_not_look_like_copies():
     random = np.random.default_rng(0)
     truth, table = random.integers(2, size=1000), np.full((1000, 200), np.nan)
@@ -133,3 +141,18 @@ def test_rules_are_copies_only_if_they_fire_together_within_a_class():
     table = np.where(fires, labels, np.nan)[:, [0, 0, 1, 2]]
     factors = independence(observe(None, table), truth)
     assert_allclose(factors, [0.5, 0.5, 1, 1], atol=0.05)
+
+
+def test_errors_are_listed_where_the_answers_bear_on_them():
+    nan, k = np.nan, 4
+    table = np.array([[0, 1], [2, nan], [nan, 2], *[[3, nan]] * k])
+    guesses = np.array([[0, 3, 2, 3, 3, 3, 3]])
+    cells = list_cells(observe(None, table).annotations, np.ones(7), guesses, k)
+    found = {
+        (*divmod(by_label, k), by_class % k)
+        for by_label, by_class in zip(cells.in_by_label, cells.in_by_class, strict=True)
+    }
+    right = {(a, j, j) for a in range(2) for j in range(k)}
+    by_each_other, by_guess = {(0, 0, 1), (1, 1, 0)}, {(0, 2, 3)}
+    by_count = {(0, 3, z) for z in range(k)}
+    assert found == right | by_each_other | by_guess | by_count

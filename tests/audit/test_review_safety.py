@@ -114,3 +114,17 @@ def test_a_column_of_answers_can_be_split_along_with_arrays():
     column = pd.Series(TRUE).where(np.arange(600) % 10 == 0)[200:]
     issues = find_label_issues(None, y[200:], pred_probs=P[200:], reviewed=column)
     assert np.flatnonzero(issues.is_reviewed).tolist() == list(range(0, 400, 10))
+
+
+def test_the_user_s_weights_reach_a_reviewed_fit():
+    weight = 1 + 4 * (TRUE == 0)
+    model = SEARCHES[1]().fit(X, y, weight, reviewed=dict(enumerate(TRUE)))
+    expected = BiTemperedClassifier(**model.best_params_).fit(X, TRUE, weight)
+    assert_same_model(model, expected, X)
+
+
+def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class():
+    (rows, true), (test, _) = (gaussians(n, [5, 1], 2, seed=n) for n in (2000, 5000))
+    answers = {row: true[row] for row in range(5)}
+    model = NoiseCorrectedClassifier().fit(rows, true, reviewed=answers)
+    assert model.predict_proba(test)[:, 1].mean() == pytest.approx(1 / 6, abs=0.015)

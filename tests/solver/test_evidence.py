@@ -242,3 +242,11 @@ def test_a_lasso_keeps_the_columns_where_all_matter():
     X = random.normal(size=(1000, 30))
     y = random.logistic(size=1000) < X.sum(axis=1) / 2
     assert BiTemperedClassifier(l1_ratio=1).fit(X, y).coef_.min() > 0
+
+
+def test_a_signal_that_wide_columns_repeat_does_not_lift_the_penalty():
+    X, y = gaussians(100, [1, 1], 3, n_features=300)
+    X += X[:, :1]
+    idle = 0.01 * np.random.default_rng(1).normal(size=(100, 1))
+    expected = BiTemperedClassifier().fit(X, y).C_
+    assert 2 * expected > BiTemperedClassifier().fit(np.hstack([X, idle]), y).C_
