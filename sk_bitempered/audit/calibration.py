@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Coefficients(
-    answers=1.43, posterior=0.12, ensemble=0.6, clarity_power=9.56, half_size=35.45
+    answers=1.42, posterior=0.12, ensemble=0.59, clarity_power=9.94, half_size=13.13
 )
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 
@@ -131,15 +131,26 @@ def form_belief(
     np.clip(of_posterior, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS, out=of_posterior)
     doubt = expit(-of_posterior)
     clarity = np.full(len(doubt), weight @ doubt**2 / (weight @ doubt + 1))
-    # A class counts as known by its answers, times the predictors' odds of recognising
-    # it.
-    hits, misses = (
-        np.bincount(leading, weight * expit(s * of_ensemble), k) for s in (1, -1)
-    )
-    sizes = np.bincount(leading, weight * n_answers, k) * hits / (misses + 1) + 1e-9
-    if not predictions.are_of_these_rows:
-        sizes[:] = np.inf
+    sizes = np.full(k, np.inf)
+    if predictions.are_of_these_rows:
+        sizes = _class_sizes(observed, leading, n_answers, of_ensemble)
     inputs = CalibrationInputs(
         of_posterior, of_ensemble, of_answers, clarity, sizes[leading]
     )
     return Belief(leading, inputs, rest)
+
+
+def _class_sizes(
+    observed: Observed, leading: NDArray, n_answers: NDArray, of_ensemble: NDArray
+) -> NDArray:
+    """Return each class's answers, times the predictors' odds of recognising it."""
+    weight, k = observed.weight, observed.n_classes
+    hits, misses = (
+        np.bincount(leading, weight * expit(sign * of_ensemble), k) for sign in (1, -1)
+    )
+    sizes = np.bincount(leading, weight * n_answers, k) * hits / (misses + 1)
+    if observed.annotations.counts().max() <= 1:
+        # Faint predictors fit the labels about as well if they are taken for sure and
+        # the labels for wrong. So they count by their lead over guessing.
+        sizes *= max(1 - misses.sum() / weight.sum() / (1 - 1 / k), 0)
+    return sizes + 1e-9

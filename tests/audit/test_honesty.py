@@ -1,5 +1,7 @@
 """The audit finds the noise that is there, and invents none."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_circles
@@ -128,3 +130,18 @@ def test_heavy_noise_in_two_classes_is_found(seed):
     X, y = gaussians(800, [1, 1], 6, n_features=4, seed=seed)
     given = spoil(y, 0.38, seed + 10)
     assert f1_score(given != y, find_label_issues(X, given).is_issue) > 0.9
+
+
+def test_faint_features_do_not_make_most_labels_wrong():
+    flagged = []
+    for seed in range(8):
+        X, y = gaussians(1000, [1] * 4, 0.4, 5, seed)
+        with warnings.catch_warnings(action="ignore"):  # of too weak predictors
+            flagged.append(find_label_issues(X, y).is_issue.mean())
+    assert max(flagged) < 0.2
+
+
+def test_plain_noise_is_found_even_on_most_labels():
+    X, true = gaussians(1500, [1] * 6, 8)
+    y = spoil(true, 0.6)
+    assert np.mean(find_label_issues(X, y).suggested_label == true) > 0.9
