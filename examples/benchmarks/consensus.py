@@ -23,7 +23,7 @@ from scipy.stats import spearmanr
 from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
 from sk_bitempered.audit import annotators
 
-WORTHS = 1, 2, 3, 5, 10, 20, 30, 50, 100
+WORTHS = 2, 3, 5, 7, 10, 15, 20, 30, 50
 N_REVIEWS = 200
 
 

@@ -89,7 +89,7 @@ def by_noise(lost: pd.DataFrame) -> pd.DataFrame:
 def best_cleanlab(table: pd.DataFrame) -> pd.DataFrame:
     """Set ours beside the one of cleanlab's variants that has the best mean."""
     best = table.filter(like="cleanlab").mean().idxmax()
-    return table[["ours", best]].set_axis(["ours", "cleanlab"], axis=1)
+    return table[["ours", best]].set_axis(["audit", "cleanlab"], axis=1)
 
 
 def audit_of_real_sets(results: Results) -> pd.DataFrame:
@@ -97,7 +97,7 @@ def audit_of_real_sets(results: Results) -> pd.DataFrame:
     for noise, title in ("real", "AP"), ("quarter", "AP, quarter"):
         precision = best_cleanlab(results.under("real", "precision", noise))
         columns |= {
-            title: precision["ours"],
+            title: precision["audit"],
             f"cleanlab's {title}": precision["cleanlab"],
         }
     brier = results.means("real", "Brier").groupby("data").mean()
@@ -154,7 +154,7 @@ def reviews(results: Results) -> pd.DataFrame:
     titles = {
         "cleanlab, reviewed": "cleanlab",
         "true labels alone": "true labels alone",
-        LAST_ROUND: "ours",
+        LAST_ROUND: "corrected",
     }
     table = results.under("real", "accuracy", "real")[list(titles)]
     table = with_mean(table.join(results.under("real", "rate error", "real")))
