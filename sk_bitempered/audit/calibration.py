@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Coefficients(
-    answers=1.42, posterior=0.12, ensemble=0.59, clarity_power=9.94, half_size=13.13
+    answers=1.42, posterior=0.12, ensemble=0.6, clarity_power=9.68, half_size=13.53
 )
 _LARGEST_LOG_ODDS = 12  # no count of rows supports more
 

@@ -250,3 +250,10 @@ def test_a_signal_that_wide_columns_repeat_does_not_lift_the_penalty():
     idle = 0.01 * np.random.default_rng(1).normal(size=(100, 1))
     expected = BiTemperedClassifier().fit(X, y).C_
     assert 2 * expected > BiTemperedClassifier().fit(np.hstack([X, idle]), y).C_
+
+
+def test_a_slight_gain_in_a_narrow_direction_does_not_lift_the_penalty():
+    X, y = gaussians(2000, [1, 1], 2, n_features=6)
+    faint = 1e-3 * (np.random.default_rng(1).normal(size=2000) + 0.2 * y)
+    expected = BiTemperedClassifier().fit(X, y).C_
+    assert 2 * expected > BiTemperedClassifier().fit(np.column_stack([X, faint]), y).C_

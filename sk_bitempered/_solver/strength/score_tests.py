@@ -90,4 +90,6 @@ def _best_factor(ratios: NDArray, chi2: NDArray) -> float:
 
     # Past a ratio of 100, the penalty no longer matters in any direction.
     decades = min(2 - np.log10(ratios.min(initial=1) + 1e-300), 100)
-    return float(max(_STEP ** np.arange(decades / np.log10(_STEP)), key=gain))
+    best = float(max(_STEP ** np.arange(decades / np.log10(_STEP)), key=gain))
+    # Once a fit sees most of the signal, its own fixed point finds the rest.
+    return 1.0 if gain(1) > gain(best) / 2 else best
