@@ -283,6 +283,16 @@ def test_reviewed_accuracies_are_weighted():
     assert_allclose(issues.by_annotator().sort_index()["accuracy"], expected, atol=1e-3)
 
 
+def test_uneven_weights_make_reviews_count_for_less():
+    answers, widths = {row: TRUE[row] for row in ISSUES.to_review(200).index}, []
+    for weight in None, np.where(np.arange(900) % 10, 1, 100):
+        issues = find_label_issues(
+            X, annotations=ANSWERS, sample_weight=weight, reviewed=answers
+        )
+        widths.append(issues.by_annotator().eval("high - low").mean())
+    assert widths[1] > 1.5 * widths[0]
+
+
 def test_a_matrix_keeps_its_classes_beside_one_without_weight():
     table = np.where(TRUE[:, None] == 0, 0, np.maximum(crowd(0.1, 0.1, 0.1), 1))
     issues = find_label_issues(X, annotations=table, sample_weight=TRUE > 0)

@@ -14,6 +14,7 @@ from sk_bitempered import (
     NoiseCorrectedClassifier,
     find_label_issues,
 )
+from sk_bitempered._solver import Trainer
 
 X, TRUE = gaussians(600, [1, 1, 1], 4)
 y = spoil(TRUE, 0.2)
@@ -123,8 +124,14 @@ def test_the_user_s_weights_reach_a_reviewed_fit():
     assert_same_model(model, expected, X)
 
 
-def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class():
-    (rows, true), (test, _) = (gaussians(n, [5, 1], 2, seed=n) for n in (2000, 5000))
-    answers = {row: true[row] for row in range(5)}
-    model = NoiseCorrectedClassifier().fit(rows, true, reviewed=answers)
-    assert model.predict_proba(test)[:, 1].mean() == pytest.approx(1 / 6, abs=0.015)
+def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class(monkeypatch):
+    rows, true = gaussians(2000, [5, 1], 2.5)
+    sizes = []
+
+    def record(data, weighing, fit_intercept):
+        sizes.append(weighing.totals)
+        return Trainer(data, weighing, fit_intercept)
+
+    monkeypatch.setattr("sk_bitempered.audit.classifier.Trainer", record)
+    NoiseCorrectedClassifier().fit(rows, true, reviewed=dict(enumerate(true[:3])))
+    assert_allclose(sizes, [np.bincount(true)], rtol=0.05)
