@@ -46,6 +46,10 @@ class Annotations(NamedTuple):
         """Return the number of answers in each row."""
         return np.diff(self.table.indptr)
 
+    def has_several_answers(self) -> bool:
+        """Tell whether any row has more than one answer."""
+        return bool(self.counts().max() > 1)
+
     def take(self, rows: NDArray | slice) -> "Annotations":
         """Return the answers to some of the rows."""
         return self._replace(table=self.table[rows])

@@ -149,7 +149,7 @@ def _class_sizes(
         np.bincount(leading, weight * expit(sign * of_ensemble), k) for sign in (1, -1)
     )
     sizes = np.bincount(leading, weight * n_answers, k) * hits / (misses + 1)
-    if observed.annotations.counts().max() <= 1:
+    if not observed.annotations.has_several_answers():
         # Faint predictors fit the labels about as well if they are taken for sure and
         # the labels for wrong. So they count by their lead over guessing.
         sizes *= max(1 - misses.sum() / weight.sum() / (1 - 1 / k), 0)

@@ -18,7 +18,7 @@ def credence(
     Overlap of the classes often explains the labels as well as noise does, and then the
     fitted noise is no finding. Annotators who disagree leave no such doubt.
     """
-    if observed.annotations.counts().max() > 1:
+    if observed.annotations.has_several_answers():
         return 1.0
     scores, weight = np.ascontiguousarray(scores), observed.weight
     n_predictors, at_vote = len(scores), (observed.vote, np.arange(len(weight)))

@@ -24,7 +24,7 @@ def unreviewed_posteriors(
     predictions: Predictions, observed: Observed
 ) -> tuple[NDArray, NDArray]:
     """Return P(true class | row, answers), calibrated and by the noise model alone."""
-    is_single = observed.annotations.counts().max() <= 1
+    is_single = not observed.annotations.has_several_answers()
     if is_single and not has_skill(predictions.scores, observed):
         warnings.warn(
             "No judge predicts the labels better than the class frequencies do, so "
@@ -44,7 +44,7 @@ def fit_belief(predictions: Predictions, observed: Observed) -> Belief:
     scores, fitted = predictions.scores[:, :, rows], observed.take(rows)
     slack = 1 - predictions.certain_share
     factors, trust = np.ones(observed.annotations.n_annotators), 1.0
-    if fitted.annotations.counts().max() > 1:
+    if fitted.annotations.has_several_answers():
         # From a start that trusts useless predictors, the annotators would look useless
         # too, and the fit could as well end with their labels reversed.
         trust = predictions.skill
