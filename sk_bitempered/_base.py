@@ -13,7 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
-from ._solver import LinearModel, Solution, Trainer
+from ._selection import Calibrated
+from ._solver import LinearModel, Trainer
 from ._storage import (
     State,
     check_sklearn_version,
@@ -155,6 +156,8 @@ class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator)
         if stored_format < 2 and "coef_" in state:
             state.setdefault("C_", state.get("C"))
             state["l1_ratio_"] = state["l1_ratio"]
+        if stored_format < 4 and "coef_" in state:
+            state |= {"score_scale_": 1.0, "column_scale_": None}
         return state
 
     def __sklearn_tags__(self) -> Tags:
@@ -184,14 +187,15 @@ class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator)
             self.__dict__ = earlier
             raise
 
-    def _record(self, trainer: Trainer, solution: Solution) -> None:
+    def _record(self, trainer: Trainer, final: Calibrated) -> None:
         """Make this the fit that the estimator predicts with."""
-        loss, C, l1_ratio, tol, max_iter = solution.settings
-        install(
-            self, trainer.model(solution.parameters[:, 0], loss.t2), trainer.classes
-        )
-        assert C is not None
+        solution, score_scale = final
+        loss, C, l1_ratio, tol, max_iter, column_scale = solution.settings
+        parameters = trainer.problem.stretched(solution.parameters, loss, score_scale)
+        install(self, trainer.model(parameters[:, 0], loss.t2), trainer.classes)
         self.t1_, self.C_, self.l1_ratio_ = loss.t1, C, l1_ratio
+        self.score_scale_ = float(score_scale)
+        self.column_scale_ = trainer.of_all_columns(column_scale)
         self.n_iter_ = np.array([solution.n_iter])
         self.objective_ = solution.objective
         if not solution.excess <= 1:

@@ -4,30 +4,34 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._base import TemperedLinearClassifier
 from ._rows import borrowed_cores
+from ._selection import Calibrated, solve_automatically
 from ._solver import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
-    Start,
     Trainer,
     check_C,
+    check_column_scale,
     check_loss,
     check_settings,
     check_trainable,
     is_auto,
     solve,
 )
+from ._storage import State
 from ._validation import (
     TrainingSet,
     check_count,
     check_flag,
+    check_number,
     check_training_set,
     is_dask,
     weigh,
 )
+from .loss.core import Loss
 
 
 class BiTemperedClassifier(TemperedLinearClassifier):
@@ -48,7 +52,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         labels close to the boundary.
     C : float or "auto", default="auto"
         Inverse strength of the penalty, alike at all temperatures. ``np.inf`` is none.
-        ``"auto"`` chooses it from the data during the fit, without cross-validation.
+        ``"auto"`` chooses it by the loss on held-out rows, together with
+        `column_scale` and `score_scale`.
     l1_ratio : float, default=0.0
         From 0 (ridge) to 1 (lasso). Above 0, coefficients can be exactly zero.
     fit_intercept : bool, default=True
@@ -69,6 +74,12 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         Whether to start from the last fit, if it had the same classes and columns.
     verbose : int, default=0
         Above 0, print the solver's progress.
+    column_scale : array-like of shape (n_features,), default=None
+        The penalty is that for each column of X divided by this positive number. None
+        keeps the units of X, unless ``C="auto"`` finds standard ones better.
+    score_scale : float, default=None
+        After the fit, the scores are moved this many times as far from those that give
+        the class frequencies. None is 1, unless ``C="auto"`` measures it.
 
     Attributes
     ----------
@@ -80,15 +91,20 @@ class BiTemperedClassifier(TemperedLinearClassifier):
     intercept_ : ndarray of shape (n_classes,) or (1,)
         The intercepts.
     C_, l1_ratio_ : float
-        The penalty of the fit; as arguments they give the same model. `l1_ratio_`
-        differs from `l1_ratio` only where ``C="auto"`` mixes lasso and ridge: the mix
-        is then that for columns of unit variance, turned into the units of X.
+        The penalty of the fit. `l1_ratio_` differs from `l1_ratio` only where
+        ``C="auto"`` mixes lasso and ridge: the mix is then that for columns of unit
+        variance, turned into the units of X.
+    column_scale_ : ndarray of shape (n_features,) or None
+        The units of the penalty; None for those of X. `coef_` is always for X as given.
+    score_scale_ : float
+        The stretch of the scores, which `coef_` and `intercept_` include. As arguments,
+        these four attributes give the same model without a search.
     t1_, t2_ : float
         The temperatures of the fit. The probabilities use `t2_`.
     n_iter_ : ndarray of shape (1,)
-        The number of iterations.
+        The number of iterations of the fit to all rows.
     objective_ : float
-        The objective that the fit reached, divided by `C`.
+        The objective that the fit reached before any stretch, divided by `C`.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -127,6 +143,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         max_iter: int = 1000,
         warm_start: bool = False,
         verbose: int = 0,
+        column_scale: ArrayLike | None = None,
+        score_scale: float | None = None,
     ) -> None:
         self.t1 = t1
         self.t2 = t2
@@ -139,6 +157,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         self.max_iter = max_iter
         self.warm_start = warm_start
         self.verbose = verbose
+        self.column_scale = column_scale
+        self.score_scale = score_scale
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -154,14 +174,17 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             vote shares. A frame's columns name the classes.
         sample_weight : array-like of shape (n_samples,), default=None
             Non-negative weights. A weight of 2 counts as the row twice. In choosing C,
-            neither is more evidence, unless the data are a table of counts.
+            both are one observation, unless the data are a table of counts.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        C = None if is_auto(self.C, "C") else check_C(self.C, "C")
+        chooses = is_auto(self.C, "C")
+        C = np.nan if chooses else check_C(self.C, "C")
+        if (stretch := self.score_scale) is not None:
+            stretch = check_number(stretch, "score_scale", 0, np.inf, "()")
         loss = check_loss(self.t1, self.t2, self.label_smoothing)
         settings = check_settings(loss, C, self.l1_ratio, self.tol, self.max_iter)
         fit_intercept = check_flag(self.fit_intercept, "fit_intercept")
@@ -172,9 +195,16 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             weighing = weigh(data, self.class_weight)
             check_trainable(data, weighing, loss.label_smoothing)
             trainer = Trainer(data, weighing, fit_intercept)
-            earlier = self._last_fit(data, trainer) if is_warm else None
-            solution = solve(trainer.problem, settings, earlier, report)
-            self._record(trainer, solution)
+            scale = check_column_scale(self.column_scale, data.n_features)
+            if scale is not None and trainer.columns is not None:
+                scale = scale[trainer.columns]
+            settings = settings._replace(column_scale=scale)
+            earlier = self._last_fit(data, trainer, loss) if is_warm else None
+            arguments = trainer.problem, settings, earlier, report
+            solution, measured = (
+                solve_automatically(*arguments) if chooses else (solve(*arguments), 1)
+            )
+            self._record(trainer, Calibrated(solution, stretch or measured))
             self._has_weight = weighing.has_weight
             if is_dask(X):
                 from ._dask import warn_if_uninformative
@@ -189,7 +219,14 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             return DaskSet(self, X, y, sample_weight)
         return check_training_set(self, X, y, sample_weight)
 
-    def _last_fit(self, data: TrainingSet, trainer: Trainer) -> Start | None:
+    @staticmethod
+    def _migrate(state: State, stored_format: int) -> State:
+        state = {"column_scale": None, "score_scale": None} | state
+        return TemperedLinearClassifier._migrate(state, stored_format)
+
+    def _last_fit(
+        self, data: TrainingSet, trainer: Trainer, loss: Loss
+    ) -> NDArray | None:
         """Return the model in hand, if it is one of these classes and columns."""
         is_alike = (
             self.coef_.shape[1] == data.n_features
@@ -198,4 +235,5 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         )
         if not is_alike:
             return None
-        return Start(trainer.parameters(self._model())[:, None], self.C_)
+        parameters = trainer.parameters(self._model())[:, None]
+        return trainer.problem.stretched(parameters, loss, 1 / self.score_scale_)

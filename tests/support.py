@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 
 from sk_bitempered import (
@@ -64,6 +65,12 @@ def spoil(y, share, seed=1):
 
 def assert_same_model(one, other, X, atol=1e-7):
     assert_allclose(one.predict_proba(X), other.predict_proba(X), atol=atol, rtol=0)
+
+
+def repeated(model):
+    """Return a classifier with all that a fit has chosen."""
+    names = "C", "l1_ratio", "column_scale", "score_scale"
+    return clone(model).set_params(**{n: getattr(model, f"{n}_") for n in names})
 
 
 def data_term(model, X, y):

@@ -18,6 +18,7 @@ ORDER = [
     "_validation",
     "loss",
     "_solver",
+    "_selection",
     "_dask",
     "_base",
     "classifier",

@@ -26,7 +26,9 @@ PUBLIC_PATHS = {
 }
 
 
-@pytest.mark.parametrize("version", ["0.1.0", "0.2.0", sk_bitempered.__version__])
+@pytest.mark.parametrize(
+    "version", ["0.1.0", "0.2.0", "0.3.0", sk_bitempered.__version__]
+)
 def test_each_estimator_has_a_stored_model(version):
     assert {f"{name_of(make)}-{version}" for make in ESTIMATORS} <= {
         p.stem for p in STORED
@@ -69,6 +71,46 @@ def test_an_audit_stored_on_its_own_opens():
     assert issues.to_frame().index[0] == 7
     assert np.isnan(issues.alternative_probability).all()
     assert vars(pickle.loads(pickle.dumps(issues))).keys() == vars(issues).keys()
+
+
+def assert_survives(stored, opened, name):
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_survives(value, opened[key], f"{name}.{key}")
+    else:
+        np.testing.assert_equal(opened, stored, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("pickles/*")), ids=lambda path: path.name
+)
+def test_each_stored_field_survives(path):
+    class Bare:
+        """Takes a stored state as it is."""
+
+    class AsStored(pickle.Unpickler):
+        def find_class(self, module, name):
+            is_ours = module.startswith("sk_bitempered")
+            return Bare if is_ours else super().find_class(module, name)
+
+    with path.open("rb") as file:
+        stored, opened = AsStored(file).load(), pickle.loads(path.read_bytes())
+    if isinstance(stored, tuple):
+        stored, opened = stored[0], opened[0]
+    fields = {
+        name: value
+        for name, value in vars(stored).items()
+        if name not in ("_format", "_sklearn_version")
+    }
+    assert len(fields) > 5
+    assert_survives(fields, vars(opened), path.stem)
+
+
+def test_an_audit_of_0_3_0_keeps_its_annotators_and_its_reviews():
+    stored = Path(__file__).parent / "pickles" / "audit-0.3.0.issues"
+    issues, annotators, estimate = pickle.loads(stored.read_bytes())
+    assert issues.by_annotator()["accuracy"].to_dict() == annotators
+    assert_allclose(issues.estimate_accuracy(issues.given_label), estimate)
 
 
 def test_a_newer_format_is_refused():

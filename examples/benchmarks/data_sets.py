@@ -109,8 +109,10 @@ def scaler_for(data: DataSet) -> Any:
     return TfidfTransformer() if sparse.issparse(data.X) else StandardScaler()
 
 
-def split(data: DataSet, seed: int, most_rows: float = 2000) -> DataSet:
-    """Return a shuffled, scaled training part, with its test set."""
+def split(
+    data: DataSet, seed: int, most_rows: float = 2000, scales: bool = True
+) -> DataSet:
+    """Return a shuffled training part, with its test set."""
     rows, X_test, y_test = np.arange(len(data.y)), data.X_test, data.y_test
     if y_test is not None:
         train = np.random.default_rng(seed).permutation(rows)
@@ -122,7 +124,7 @@ def split(data: DataSet, seed: int, most_rows: float = 2000) -> DataSet:
             rows, train_size=size, stratify=data.y, random_state=seed
         )
         X_test, y_test = data.X[test], data.y[test]
-    scaler = scaler_for(data).fit(data.X[train])
+    scaler = (scaler_for(data) if scales else FunctionTransformer()).fit(data.X[train])
     return data._replace(
         X=scaler.transform(data.X[train]),
         y=data.y[train],

@@ -14,6 +14,7 @@ import pandas as pd
 from data_sets import DataSet, load_all, split
 from peers import plain_logistic, tuned_logistic
 from reporting import Cache, option_parser, write_table
+from robustness_cases import loss_and_confidence
 
 from sk_bitempered import BiTemperedClassifier
 
@@ -28,9 +29,13 @@ def draw(y: np.ndarray, n_rows: int, seed: int) -> np.ndarray:
     return np.concatenate([order[y[order] == c][:n_rows] for c in np.unique(y)])
 
 
-def peer_accuracies(X: Any, y: np.ndarray, *test: Any) -> list[float]:
+def scores(model: Any, *test: Any) -> tuple[float, ...]:
+    return model.score(*test), *loss_and_confidence(model, *test)
+
+
+def peer_scores(X: Any, y: np.ndarray, *test: Any) -> list[tuple[float, ...]]:
     with warnings.catch_warnings(action="ignore"):
-        return [fit(X, y).score(*test) for fit in (plain_logistic, tuned_logistic)]
+        return [scores(fit(X, y), *test) for fit in (plain_logistic, tuned_logistic)]
 
 
 def measure(data: DataSet, n_seeds: int, cache: Cache) -> Iterator[tuple]:

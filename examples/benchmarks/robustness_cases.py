@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 
 Figure = tuple[str, str, float]  # measure, method, value
 NOISES = {
-    "table": ("clean", *KINDS, "rare"),
+    "table": ("clean", *KINDS, "rare", "raw"),
     "text": ("clean", *KINDS),
     "embedding": ("clean", "uniform20"),
     "real": ("real", "quarter", "clean"),
@@ -40,22 +40,27 @@ class Case(NamedTuple):
 
 
 def list_cases(sets: list[DataSet], n_seeds: int) -> list[tuple[DataSet, str, int]]:
-    """List the cases. A set with test rows of its own is used whole, with one seed."""
+    """List the cases. A set with test rows of its own is used whole, with one seed.
+
+    Raw tables have one seed too, since the peers take minutes on some.
+    """
     return [
         (data, noise, seed)
         for seed in range(n_seeds)
         for data in sets
         for noise in NOISES[data.kind]
-        if seed == 0 or data.y_test is None
+        if seed == 0 or (data.y_test is None and noise != "raw")
     ]
 
 
 def make_case(data: DataSet, noise: str, seed: int) -> Case:
-    part = split(data, seed, np.inf if noise == "rare" else 2000)
+    part = split(data, seed, np.inf if noise == "rare" else 2000, noise != "raw")
     X, truth = part.X, part.y
     if noise == "rare":
         is_kept = _thin(truth)
         X, given, truth = X[is_kept], truth[is_kept], truth[is_kept]
+    elif noise == "raw":
+        given = truth
     elif noise == "real":
         given = part.y_noisy
     elif noise == "quarter":
@@ -94,8 +99,16 @@ def model_figures(case: Case, method: str, model: Any) -> Iterator[Figure]:
     if case.noise == "rare":
         recalls = [is_hit[y == label].mean() for label in np.unique(y)]
         yield "balanced accuracy", method, np.mean(recalls)
-    own = (model.predict_proba(case.X_test) * (model.classes_ == y[:, None])).sum(1)
-    yield "log loss", method, -np.log(np.maximum(own, 1e-15)).mean()
+    loss, confidence = loss_and_confidence(model, case.X_test, y)
+    yield "log loss", method, loss
+    yield "confidence", method, confidence
+
+
+def loss_and_confidence(model: Any, X: Any, y: np.ndarray) -> tuple[float, float]:
+    """Return the log loss, and the mean probability of the predicted class."""
+    probabilities = model.predict_proba(X)
+    own = (probabilities * (model.classes_ == y[:, None])).sum(axis=1)
+    return -np.log(np.maximum(own, 1e-15)).mean(), probabilities.max(axis=1).mean()
 
 
 def ranking_figures(case: Case, method: str, quality: np.ndarray) -> Iterator[Figure]:

@@ -26,6 +26,7 @@ PARTS = {
     "embeddings": "Fit: embeddings",
     "text": "Fit: text",
     "generated": "Fit: generated shapes, and hashed text",
+    "large": "Fit: large embeddings and text",
     "lasso, small": "Lasso: five small tables",
     "lasso": "Lasso: other tables, and text",
     "choosing": "Default fit, against our own fit at its C",
@@ -68,6 +69,7 @@ def groups(sets: list[DataSet], quick: bool, cache: Cache) -> dict[str, Iterator
         "embeddings": races.fits("embeddings", embeddings, cache),
         "text": races.fits("text", text, cache),
         "generated": races.fits("generated", wide, cache),
+        "large": races.fits("large", cases.large(quick), cache),
         "lasso": chain(
             races.lassos("lasso, small", cases.whole(small[::2], "table", noisy)),
             races.lassos("lasso", others),

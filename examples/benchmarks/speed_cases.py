@@ -8,6 +8,7 @@ import pandas as pd
 from data_sets import DataSet, scaler_for
 from label_noise import spoil
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 BOTH = "clean", "uniform20"
 # Rows, columns, classes, and how the columns are held.
@@ -49,6 +50,36 @@ def generated(quick: bool) -> Iterator[DataSet]:
         X, y = generate(*shape)
         name = "{:,} × {:,}, {} classes ".format(*shape) + holder
         yield DataSet(name.strip(), HOLDERS[holder](X), y)
+
+
+def large_embeddings(n_rows: int, n_classes: int) -> DataSet:
+    """Return 384 columns of unit length, with classes in 40, and 20% wrong labels."""
+    random, y = np.random.default_rng(0), np.arange(n_rows) % n_classes
+    topics = random.normal(size=(n_classes, 40))[y] + random.normal(
+        0, 1.3, (n_rows, 40)
+    )
+    X = np.float32(topics) @ np.float32(random.normal(0, 40**-0.5, (40, 384)))
+    X += random.standard_normal(X.shape, np.float32)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    name = f"{n_rows:,} embeddings, {n_classes} classes"
+    return DataSet(name, *spoil(X, y, "uniform20", 0))
+
+
+def large_text(n_rows: int, n_classes: int) -> DataSet:
+    """Return hashed texts of 40 words by Zipf's law, and 20% wrong labels."""
+    random, y = np.random.default_rng(0), np.arange(n_rows) % n_classes
+    words = random.zipf(1.2, (n_rows, 40)) % 50_000
+    is_topical = random.random(words.shape) < 0.2
+    words = np.where(is_topical, (words + 2_500 * y[:, None] + 99) % 50_000, words)
+    positions = np.arange(words.size) // 40, words.ravel()
+    X = normalize(sparse.csr_matrix((np.ones(words.size), positions)).log1p())
+    name = f"{n_rows:,} texts, {n_classes} classes,"
+    return hashed(DataSet(name, *spoil(X, y, "uniform20", 0)))
+
+
+def large(quick: bool) -> Iterator[DataSet]:
+    yield large_embeddings(*((2_000, 10) if quick else (100_000, 100)))
+    yield large_text(*((2_000, 4) if quick else (200_000, 20)))
 
 
 def whole(sets: list[DataSet], kind: str, noises: tuple[str, ...]) -> Iterator[DataSet]:

@@ -60,12 +60,17 @@ def _distance(model: Any, X: Any, y: np.ndarray, twin: Any) -> tuple[float, floa
     return distance(X, y, model.coef_, model.intercept_, twin)
 
 
+def _at_its_choice(fitted: BiTemperedClassifier) -> BiTemperedClassifier:
+    """Return a model with the penalty that a fit chose. A stretch takes no time."""
+    return BiTemperedClassifier(C=fitted.C_, column_scale=fitted.column_scale_)
+
+
 def fits(part: str, sets: Iterable[DataSet], cache: Cache) -> Iterator[Race]:
     """Time a fit at the chosen C, and then the default fit that chooses it."""
     for name, X, y, *_ in sets:
         peer, default = _peer(cache, X, y), BiTemperedClassifier()
         choosing = best_time(partial(default.fit, X, y))
-        ours, theirs = BiTemperedClassifier(C=default.C_), peer.model()
+        ours, theirs = _at_its_choice(default), peer.model()
         seconds = best_time(partial(ours.fit, X, y))
         peer_seconds = peer.time(partial(theirs.fit, X, y))
         distances = (

@@ -18,6 +18,7 @@ from .._rows import (
     Shape,
     Sums,
     borrowed_cores,
+    capped_shares,
     probe_marks,
 )
 from .blocks import sum_on_workers
@@ -25,6 +26,7 @@ from .blocks import sum_on_workers
 Result = TypeVar("Result")
 
 _MOST_GATHERED = 2_000_000  # entries of X: far less than a block usually holds
+_MOST_IN_ONE_TASK = 25_000_000  # entries of X: 200 MB, about one large block
 
 
 class DaskRows:
@@ -42,30 +44,22 @@ class DaskRows:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
         return sum_on_workers(self._map(_sum_block, function, conversion))
 
-    def summarise(
-        self,
-        function: Callable[[Block], Sums],
-        conversion: Conversion,
-        finish: Callable[[list[Sums]], Result],
-    ) -> Result:
-        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
-        parts = self._map(_sum_block, function, conversion)
-        return delayed(finish, pure=False)(parts).compute()
+    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
+        """Return `function` of a sample of at most about so many rows, on a worker."""
+        most = min(n_rows, _MOST_IN_ONE_TASK / max(self.shape.entries_per_row, 1))
+        shares = capped_shares(self.shape.class_counts, most)
+        task = delayed(
+            partial(_on_sample, function, self.shape.sample(shares)), pure=False
+        )
+        return task(self._gathered(self._sampled(shares))).compute()
 
     def sample(self, shares: NDArray) -> "DaskRows":
         """Return the rows of `Selection.sample`: the same, however X is cut."""
-        lengths = dask.compute(*map(delayed(_length), self._selections[:-1]))
-        seed, skipped = round(self.shape.n_rows), np.cumsum([0, *lengths]).tolist()
-        selections = [
-            selection.sample(shares, seed, before)
-            for selection, before in zip(self._selections, skipped, strict=True)
-        ]
-        shape = self.shape.sample(shares)
+        selections, shape = self._sampled(shares), self.shape.sample(shares)
         if shape.n_rows * shape.entries_per_row > _MOST_GATHERED:
             return DaskRows(self._blocks, selections, shape)
         # In one block, a pass is one task; and without a cluster it loads nothing.
-        joined = delayed(_gather)(*map(delayed(_picked), self._blocks, selections))
-        (block,) = dask.persist(joined)
+        (block,) = dask.persist(self._gathered(selections))
         return DaskRows([block], [delayed(_whole)(block)], shape)
 
     def reweighed(
@@ -89,6 +83,17 @@ class DaskRows:
         ]
         return delayed(function, pure=False)(delayed(_stack)(*parts)).compute()
 
+    def _sampled(self, shares: NDArray) -> list[Delayed]:
+        lengths = dask.compute(*map(delayed(_length), self._selections[:-1]))
+        seed, skipped = round(self.shape.n_rows), np.cumsum([0, *lengths]).tolist()
+        return [
+            selection.sample(shares, seed, before)
+            for selection, before in zip(self._selections, skipped, strict=True)
+        ]
+
+    def _gathered(self, selections: list[Delayed]) -> Delayed:
+        return delayed(_gather)(*map(delayed(_picked), self._blocks, selections))
+
     def _map(
         self, work: Callable, function: Callable, conversion: Any
     ) -> list[Delayed]:
@@ -99,6 +104,13 @@ class DaskRows:
 
 def _local(shape: Shape, block: Block | None, selection: Selection) -> LocalRows:
     return LocalRows(block and block.X, selection, shape, streams=True)
+
+
+def _on_sample(
+    function: Callable[[LocalRows], Result], shape: Shape, block: Block
+) -> Result:
+    with borrowed_cores():
+        return function(LocalRows(block.X, _whole(block), shape, streams=False))
 
 
 def _sum_block(

@@ -1,6 +1,13 @@
 """Rows in blocks, and the threads that work on them."""
 
-from .arrays import class_totals, dense, entries_per_row, likeliest
+from .arrays import (
+    capped_shares,
+    class_totals,
+    column_medians,
+    dense,
+    entries_per_row,
+    likeliest,
+)
 from .blocks import ENTRIES_PER_BLOCK, map_row_blocks, row_blocks
 from .hashing import row_hashes
 from .rows import (
@@ -26,7 +33,9 @@ __all__ = [
     "Shape",
     "Sums",
     "borrowed_cores",
+    "capped_shares",
     "class_totals",
+    "column_medians",
     "convert",
     "dense",
     "entries_per_row",

@@ -73,6 +73,16 @@ class Selection(NamedTuple):
         return rows if self.picked is None else self.picked[rows]
 
     @property
+    def rows(self) -> NDArray:
+        """The rows of X that are picked."""
+        return np.arange(len(self.y)) if self.picked is None else self.picked
+
+    @property
+    def weights(self) -> NDArray:
+        """The weights, also where all are 1."""
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    @property
     def total_weight(self) -> float:
         """The sum of the weights."""
         return len(self.y) if self.weight is None else self.weight.sum(dtype=float)
@@ -121,13 +131,8 @@ class Rows(Protocol):
     ) -> Sums:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
 
-    def summarise(
-        self,
-        function: Callable[[Block], Sums],
-        conversion: Conversion,
-        finish: Callable[[list[Sums]], Result],
-    ) -> Result:
-        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
+    def locally(self, function: Callable[["LocalRows"], Result], n_rows: int) -> Result:
+        """Return `function` of rows in one process: all if they are, else so many."""
 
     def sample(self, shares: NDArray) -> "Rows":
         """Return the rows of `Selection.sample`."""
@@ -155,9 +160,14 @@ class LocalRows:
     """
 
     def __init__(
-        self, X: Any, selection: Selection, shape: Shape, streams: bool
+        self,
+        X: Any,
+        selection: Selection,
+        shape: Shape,
+        streams: bool,
+        columns: NDArray | None = None,
     ) -> None:
-        self._X, self._streams = X, streams
+        self._X, self._streams, self._columns = X, streams, columns
         self.selection, self.shape = selection, shape
         n_rows, width = len(selection.y), max(shape.entries_per_row, 1)
         room = ENTRIES_PER_BLOCK if streams else _KEPT_ENTRIES
@@ -185,54 +195,61 @@ class LocalRows:
         )
         return tuple(totals)
 
-    def summarise(
+    def map(
+        self, function: Callable[[Block], Result], conversion: Conversion | None
+    ) -> list[Result]:
+        """Return `function` of each block, in their order."""
+        return thread_map(
+            lambda part: function(self._block(part, conversion)), self._parts
+        )
+
+    def locally(self, function: Callable[["LocalRows"], Result], n_rows: int) -> Result:
+        """Return `function` of these rows, which are in one process already."""
+        return function(self)
+
+    def take(
         self,
-        function: Callable[[Block], Sums],
-        conversion: Conversion,
-        finish: Callable[[list[Sums]], Result],
-    ) -> Result:
-        """Return `finish` of the parts of a `sum`, which stay where the rows are."""
-        return finish([self.sum(function, conversion)])
+        selection: Selection,
+        shape: Shape | None = None,
+        columns: NDArray | None = None,
+    ) -> "LocalRows":
+        """Return other rows of the same X, and perhaps only some of its columns."""
+        columns = self._columns if columns is None else columns
+        shape = shape or self.shape
+        return LocalRows(self._X, selection, shape, self._streams, columns)
 
     def sample(self, shares: NDArray) -> "LocalRows":
         """Return the rows of `Selection.sample`."""
         selection = self.selection.sample(shares, seed=round(self.shape.n_rows))
-        return LocalRows(self._X, selection, self.shape.sample(shares), self._streams)
+        return self.take(selection, self.shape.sample(shares))
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
     ) -> "LocalRows":
         """Return these rows with the weights that `function` makes of blocks."""
-        weights = thread_map(
-            lambda part: function(self._block(part, conversion)), self._parts
-        )
+        weights = self.map(function, conversion)
         other = copy(self)  # it shares the converted blocks
         other.selection = self.selection._replace(weight=np.concatenate(weights, -1))
         return other
 
     def for_models(self, factors: NDArray) -> "LocalRows":
-        """Return these rows for several models: `factors` is (models, rows of X)."""
+        """Return these rows for several models: `factors` is (models, rows)."""
         y, weight, picked = self.selection
-        factors = factors if picked is None else factors[:, picked]
-        selection = Selection(
-            y, factors if weight is None else factors * weight, picked
-        )
+        weight = factors if weight is None else factors * weight
+        if not (is_used := factors.any(axis=0)).all():
+            y, weight = y[is_used], weight[:, is_used]
+            picked = self.selection.rows[is_used]
         shape = self.shape._replace(n_models=len(factors))
-        return LocalRows(self._X, selection, shape, self._streams)
-
-    def weights(self) -> NDArray:
-        """Return the weight of each row of X."""
-        _, weight, picked = self.selection
-        weights = np.zeros(self._X.shape[0])
-        weights[slice(None) if picked is None else picked] = (
-            1 if weight is None else weight
-        )
-        return weights
+        return self.take(Selection(y, weight, picked), shape)
 
     def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
         marks = probe_marks(self.selection.total_weight, n_rows)
-        return function(self._X[self.selection.rows_at(marks)])
+        return function(self._read(self.selection.rows_at(marks)))
+
+    def _read(self, rows: slice | NDArray) -> Any:
+        X = self._X[rows]
+        return X if self._columns is None else X[:, self._columns]
 
     def _block(self, part: slice, conversion: Conversion | None) -> Block:
         y, weight, picked = self.selection
@@ -242,7 +259,9 @@ class LocalRows:
         if kept is not None and _is_same(kept[0], conversion):
             X = kept[1]
         else:
-            X = convert(self._X[part if picked is None else picked[part]], conversion)
+            X = convert(
+                self._read(part if picked is None else picked[part]), conversion
+            )
             if self._keeps_blocks:
                 self._kept[part.start] = conversion, X
         if weight is not None:

@@ -1,24 +1,24 @@
 """From checked data to the optimum of the objective, and to a model that predicts.
 
-The numbers that change a fit's answer are in `strength/`, which chooses C, in
-`outliers.py` and `stages.py`, which choose among local minima, and in `settings.py`.
+The numbers that change a fit's answer are in `outliers.py` and `stages.py`, which
+choose among local minima, and in `settings.py`.
 Those in the other files change its time, and its result only within `tol`.
 """
 
-from .model import LinearModel
+from .model import LinearModel, frequency_scores, stretched
 from .problem import Problem
-from .products import times_columns
+from .products import times_columns, times_rows
 from .settings import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
     Settings,
     check_C,
+    check_column_scale,
     check_loss,
     check_settings,
     is_auto,
 )
-from .stages import Progress, Solution, Start, chosen_C, refine, solve
-from .strength import effective_rows
+from .stages import Progress, Solution, gradient_norm, refine, solve
 from .trainer import Trainer, check_trainable
 
 __all__ = [
@@ -29,16 +29,18 @@ __all__ = [
     "Progress",
     "Settings",
     "Solution",
-    "Start",
     "Trainer",
     "check_C",
+    "check_column_scale",
     "check_loss",
     "check_settings",
     "check_trainable",
-    "chosen_C",
-    "effective_rows",
+    "frequency_scores",
+    "gradient_norm",
     "is_auto",
     "refine",
     "solve",
+    "stretched",
     "times_columns",
+    "times_rows",
 ]

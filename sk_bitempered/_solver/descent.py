@@ -91,6 +91,13 @@ class Descent:
                 return run
             point = run.point
 
+    def gradient_norm(self, objective: Objective, point: Point) -> float:
+        """Return the gradient's norm, whitened by the curvature at this point."""
+        self._measure(objective, point.parameters)
+        assert self.curvature is not None
+        whitening = precondition(objective, self.curvature, point)
+        return float(np.linalg.norm(whitening.whiten(point.steepest)))
+
     def _excess(
         self, objective: Objective, tol: float, point: Point, norm: float
     ) -> float:

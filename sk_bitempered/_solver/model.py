@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._rows import entries_per_row, map_row_blocks
-from ..loss import log_t
 from ..loss.blocks import check_activations
-from ..loss.formulas import Softmax
+from ..loss.core import Loss
+from ..loss.formulas import Softmax, activation_unit, log_t, smooth_labels
 from ..loss.normalizer import softmax
 from .products import times_columns
 
@@ -71,6 +71,22 @@ class LinearModel(NamedTuple):
         return result
 
 
+def frequency_scores(shares: NDArray, loss: Loss) -> NDArray:
+    """Return the intercepts, in the solver's units, for shares (classes, models)."""
+    k, t2 = len(shares), loss.t2
+    shares = smooth_labels(shares, loss.label_smoothing, like=shares)
+    scores = log_t(np.maximum(shares, _NEGLIGIBLE), t2)
+    scores = np.diff(scores, axis=0) if k == 2 else scores - scores.mean(axis=0)
+    return scores / activation_unit(k, t2)
+
+
+def stretched(parameters: NDArray, origin: NDArray, factor: float) -> NDArray:
+    """Return the parameters of scores that lie `factor` times as far from `origin`."""
+    parameters = factor * parameters
+    parameters[..., -1] += (1 - factor) * origin
+    return parameters
+
+
 def add_absent_classes(table: NDArray, has_weight: NDArray, t2: float) -> NDArray:
     """Extend a table (coefficients, intercept) to the classes that had no weight.
 
@@ -81,7 +97,7 @@ def add_absent_classes(table: NDArray, has_weight: NDArray, t2: float) -> NDArra
     if has_weight.sum() == 2:
         table = np.concatenate([-table, table]) / 2
     extended = np.tile(table.mean(axis=0), (len(has_weight), 1))
-    extended[:, -1] += log_t(_NEGLIGIBLE, t2)
+    extended[:, -1] += log_t(np.float64(_NEGLIGIBLE), t2)
     extended[has_weight] = table
     return extended
 

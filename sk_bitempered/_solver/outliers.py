@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._rows import Block, Conversion, Rows, Sums, class_totals, dense
 from .._validation import row_factors
 
-PROBED_ROWS = 192  # enough to show the bulk, also of a column that is 97% zeros
+_PROBED_ROWS = 192  # enough to show the bulk, also of a column that is 97% zeros
 _PROBED_COLUMNS = 256  # outliers raise a column's variance, so the widest will do
 _FEWEST_DEVIATIONS = 3
 # A heavy tail is no fault: it thins out by degrees. Outliers lie beyond a gap, at
@@ -29,7 +29,7 @@ def limit_leverage(rows: Rows, variances: NDArray, priors: NDArray) -> Rows:
     columns = np.arange(len(variances))
     if len(columns) > _PROBED_COLUMNS:
         columns = np.argpartition(-variances, _PROBED_COLUMNS)[:_PROBED_COLUMNS]
-    centres, extents, usual = rows.probe(partial(_bulk, columns), PROBED_ROWS)
+    centres, extents, usual = rows.probe(partial(_bulk, columns), _PROBED_ROWS)
     is_suspect = variances[columns] / _SWAMPED > usual
     if not is_suspect.any():
         return rows

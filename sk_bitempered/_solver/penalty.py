@@ -16,10 +16,13 @@ _FROZEN = 1e12  # times the loss's curvature: such a coefficient does not move
 
 @dataclass(frozen=True)
 class Ridge:
-    """The penalty ridge · ½‖θ‖², on all but the intercepts."""
+    """The penalty ½ Σ ridge · θ², on all but the intercepts.
 
-    ridge: float
-    lasso: float = 0.0
+    Its strengths are numbers, or have one for each column.
+    """
+
+    ridge: float | NDArray
+    lasso: float | NDArray = 0.0
 
     # Moving all the classes together changes no probability. In these columns of the
     # parameters the penalty does not gain by it either, so they are kept summing to 0.
@@ -29,7 +32,7 @@ class Ridge:
     def value(self, parameters: NDArray) -> float:
         """Return the penalty."""
         coef = parameters[..., :-1]
-        return self.ridge / 2 * float(np.vecdot(coef, coef).sum())
+        return float(np.vecdot(coef, self.ridge * coef).sum()) / 2
 
     def add_slope(self, parameters: NDArray, gradient: NDArray) -> None:
         """Add the gradient of the smooth part to `gradient`."""
@@ -62,22 +65,23 @@ class Ridge:
 
 @dataclass(frozen=True)
 class ElasticNet(Ridge):
-    """The ridge penalty, plus lasso · ‖θ‖₁."""
+    """The ridge penalty, plus Σ lasso · |θ|."""
 
     centred: ClassVar[slice] = slice(-1, None)
     curves_evenly: ClassVar[bool] = False
 
     def value(self, parameters: NDArray) -> float:
         """Return the penalty."""
-        size = float(np.abs(parameters[..., :-1]).sum())
-        return super().value(parameters) + self.lasso * size
+        sizes = self.lasso * np.abs(parameters[..., :-1])
+        return super().value(parameters) + float(sizes.sum())
 
     def steepest(self, parameters: NDArray, gradient: NDArray) -> NDArray:
         """Return the shortest subgradient, given the gradient of the smooth parts."""
-        balancing = np.clip(-gradient, -self.lasso, self.lasso)
-        pull = np.where(parameters == 0, balancing, np.copysign(self.lasso, parameters))
-        pull[..., -1] = 0
-        return gradient + pull
+        coef, steepest = parameters[..., :-1], gradient.copy()
+        balancing = np.clip(-gradient[..., :-1], -self.lasso, self.lasso)
+        slope = np.copysign(self.lasso, coef)
+        steepest[..., :-1] += np.where(coef == 0, balancing, slope)
+        return steepest
 
     def curvature(
         self, parameters: NDArray, steepest: NDArray, of_loss: NDArray
@@ -96,7 +100,8 @@ class ElasticNet(Ridge):
         return SignedVariables(whitening, start, steepest, self.lasso)
 
 
-def make_penalty(strength: float, l1_ratio: float) -> Ridge:
-    """Return the penalty of this strength."""
+def make_penalty(strength: float, l1_ratio: float, scale: NDArray | None) -> Ridge:
+    """Return the penalty of this strength, on the coefficients times `scale`."""
     kind = ElasticNet if strength * l1_ratio else Ridge
-    return kind(strength * (1 - l1_ratio), strength * l1_ratio)
+    factor = 1.0 if scale is None else scale
+    return kind(strength * (1 - l1_ratio) * factor**2, strength * l1_ratio * factor)

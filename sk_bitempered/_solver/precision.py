@@ -55,7 +55,7 @@ class Precision(NamedTuple):
     rarest: float  # the smallest class's share of the weight
     is_float32: bool  # X is, and so holds no digits for float64 to confirm
     raw_squares: NDArray  # the columns' mean squares, as given
-    largest_square: float  # of the columns, once their offsets are removed
+    squares: NDArray  # the same, once their offsets are removed
 
     def rough(self, t2: float, penalty: Ridge, is_long: bool) -> Arithmetic:
         """Return the cheapest arithmetic that is good to about 1e-6."""
@@ -64,10 +64,11 @@ class Precision(NamedTuple):
             return Arithmetic()
         size = shape.n_rows * shape.n_models * max(shape.n_features / _FEW_COLUMNS, 1)
         reach = shape.n_classes * activation_unit(shape.n_classes, t2)
+        largest = self.squares.max(initial=0)
         rounds_loss = (
             size > EXACT_ROWS
             and reach < _LARGEST_REACH
-            and squares_fit_float32(self.largest_square, self.largest_square)
+            and squares_fit_float32(largest, largest)
         )
         # Rounding the loss only jitters each row. Rounding X blurs faint directions.
         rounds_X = rounds_loss and not self.is_stiff(penalty)
@@ -80,10 +81,10 @@ class Precision(NamedTuple):
         )
 
     def is_stiff(self, penalty: Ridge) -> bool:
-        """Tell whether the penalty is slight beside the widest column's curvature."""
+        """Tell whether the penalty is slight beside some column's curvature."""
         shape = self.shape
         strength = (penalty.lasso + penalty.ridge) * max(shape.n_rows / _ENOUGH_ROWS, 1)
-        return bool(self.largest_square / shape.n_classes > _STIFF * strength)
+        return bool((self.squares / shape.n_classes > _STIFF * strength).any())
 
     def may_store_float32(self, parameters: NDArray, table: NDArray) -> bool:
         """Tell whether float32 predicts as well; large offsets in X would cancel."""

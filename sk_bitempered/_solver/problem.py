@@ -1,7 +1,8 @@
 """A training set made ready once, to be solved at any temperatures and penalty."""
 
+from collections.abc import Callable
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from .._rows import Conversion, LocalRows, Rows
 from .._validation import Weighing
 from ..loss.core import Loss
 from .columns import ColumnStatistics
+from .model import frequency_scores, stretched
 from .moments import Moments, column_moments
 from .objective import Objective
 from .outliers import limit_leverage
@@ -39,7 +41,7 @@ class Problem:
             float(self.priors.min()),
             is_float32,
             given.raw_squares,
-            given.moments.second.max(initial=0),
+            given.moments.second[0],
         )
         variances = given.moments.spreads(centred=True)[0]
         self.inlying_rows = limit_leverage(rows, variances, self.priors)
@@ -58,6 +60,35 @@ class Problem:
             other.inlying_rows = self.inlying_rows.for_models(factors)
         other.precision = self.precision._replace(shape=other.rows.shape)
         vars(other).pop("samples", None)
+        other._matrices = {}
+        return other
+
+    def locally[Result](
+        self, function: Callable[["Problem"], Result], n_rows: int
+    ) -> Result:
+        """Return `function` of this problem with its rows replaced by `Rows.locally`."""
+        bare = copy(self)
+        for name in "rows", "inlying_rows", "samples":
+            vars(bare).pop(name, None)
+        return self.rows.locally(partial(bare._call_with, function), n_rows)
+
+    def _call_with[Result](
+        self, function: Callable[["Problem"], Result], rows: Rows
+    ) -> Result:
+        self.rows = rows
+        return function(self)
+
+    @property
+    def reading(self) -> Conversion:
+        """A form of X that loses no digits, and seldom needs a copy."""
+        shift = self.statistics.shift
+        is_float32 = self.precision.is_float32 and shift is None
+        return Conversion(np.float32 if is_float32 else np.float64, shift)
+
+    def without_outliers(self) -> "Problem":
+        """Return this problem on its inlying rows."""
+        other = copy(self)
+        other.rows, other.has_outliers = self.inlying_rows, False
         return other
 
     def objective(
@@ -89,8 +120,8 @@ class Problem:
 
     def penalty(self, settings: Settings) -> Ridge:
         """Return the penalty on the mean loss."""
-        assert settings.C is not None
-        return make_penalty(1 / (settings.C * self.user_weight), settings.l1_ratio)
+        strength = 1 / (settings.C * self.user_weight)
+        return make_penalty(strength, settings.l1_ratio, settings.column_scale)
 
     def matrix(self, conversion: Conversion) -> Moments:
         """Return the moments of all pairs of columns."""
@@ -122,6 +153,11 @@ class Problem:
                 np.diff(logs, axis=0) if len(logs) == 2 else logs - logs.mean()
             )
         return parameters
+
+    def stretched(self, parameters: NDArray, loss: Loss, factor: float) -> NDArray:
+        """Stretch the scores away from those that give the class frequencies."""
+        origin = frequency_scores(self.priors[:, None], loss) * self.fit_intercept
+        return stretched(parameters, origin, factor)
 
     def translate(self, parameters: NDArray, direction: int) -> NDArray:
         """Copy parameters to the shifted columns (+1), or back to the user's (-1)."""

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._validation import check_count, check_number, check_t1, check_t2
 from ..loss.core import Loss
@@ -14,13 +15,14 @@ DEFAULT_TOL = 4e-4
 
 
 class Settings(NamedTuple):
-    """What to minimise, and how far. Where `C` is None, the data choose it."""
+    """What to minimise, and how far."""
 
     loss: Loss
-    C: float | None
+    C: float
     l1_ratio: float
     tol: float
     max_iter: int
+    column_scale: NDArray | None = None  # the penalty is on coefficients times these
 
 
 def check_loss(t1: Any, t2: Any, label_smoothing: Any, where: str = "") -> Loss:
@@ -33,7 +35,7 @@ def check_loss(t1: Any, t2: Any, label_smoothing: Any, where: str = "") -> Loss:
 
 
 def check_settings(
-    loss: Loss, C: float | None, l1_ratio: Any, tol: Any, max_iter: Any
+    loss: Loss, C: float, l1_ratio: Any, tol: Any, max_iter: Any
 ) -> Settings:
     """Check the parameters that every estimator has, beside a checked loss and C."""
     return Settings(
@@ -48,6 +50,20 @@ def check_settings(
 def check_C(C: Any, name: str) -> float:
     """Return an inverse strength of the penalty; infinity is none."""
     return check_number(C, name, 0, np.inf, "(]")
+
+
+def check_column_scale(scale: Any, n_features: int) -> NDArray | None:
+    """Return a new array of one positive number for each column, or None."""
+    if scale is None:
+        return None
+    message = f"column_scale must be None, or {n_features} positive numbers: one for each column of X."
+    try:
+        values = np.array(scale, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(message) from error
+    if values.shape != (n_features,) or not ((values > 0) & (values < 1e150)).all():
+        raise ValueError(message)
+    return values
 
 
 def is_auto(value: Any, name: str) -> bool:

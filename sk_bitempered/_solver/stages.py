@@ -4,22 +4,19 @@ The objective is not convex, and most of the way down needs little precision. So
 goes through stages, each starting where the last ended:
 
 1. a rough logistic fit, which keeps rare classes from being given up;
-2. the choice of C, if it is left to the data;
-3. the real loss on ever larger samples, if there are many rows;
-4. all the rows with their own weights, in float32 where that is safe;
-5. unless X is float32 or long, the same in float64, which usually just confirms it.
+2. the real loss on ever larger samples, if there are many rows;
+3. all the rows with their own weights, in float32 where that is safe;
+4. unless X is float32 or long, the same in float64, which usually just confirms it.
 """
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .descent import EARLY_TOL, Descent, Report
 from .preconditioner import Curvature
 from .problem import Problem
 from .settings import Settings
-from .strength import choose_penalty
 
 _HIGH_T1 = 0.75  # above, the loss is bounded too loosely to let an outlying row go
 _SMALL_VALUE = 1e-3  # of the objective: below, float32 rounding shows in it
@@ -29,17 +26,10 @@ class Solution(NamedTuple):
     """A fit. Its parameters are in `Objective`'s units, for X as the user gave it."""
 
     parameters: NDArray
-    settings: Settings  # with the C that was chosen
+    settings: Settings
     objective: float  # as users know it: summed over the rows, and divided by C
     excess: float  # the gradient, as a multiple of what counts as converged
     n_iter: int
-
-
-class Start(NamedTuple):
-    """The parameters of another fit, as in a `Solution`, and its C."""
-
-    parameters: NDArray
-    C: float
 
 
 class Progress(NamedTuple):
@@ -47,27 +37,22 @@ class Progress(NamedTuple):
 
     parameters: NDArray
     curvature: Curvature | None
+    loss: float  # the objective without the penalty, summed over the models
     is_captured: bool  # perhaps, by outliers: then it is no start for another loss
 
 
 def solve(
     problem: Problem,
     settings: Settings,
-    earlier: Start | None = None,
+    earlier: NDArray | None = None,
     report: Report | None = None,
 ) -> Solution:
-    """Minimise, from an earlier fit if that is a useful start."""
-    descent, warm, rough = Descent(problem, report), None, None
+    """Minimise, from the parameters of an earlier fit if they are a useful start."""
+    descent, start = Descent(problem, report), None
     if earlier is not None:
-        at_its_C = settings._replace(C=earlier.C) if settings.C is None else settings
-        warm = _useful(descent, at_its_C, problem.translate(earlier.parameters, +1))
-    if settings.C is None:
-        guess = (
-            earlier.C if earlier and warm is not None and np.inf > earlier.C else None
-        )
-        settings, rough = choose_penalty(descent, settings, warm, guess)
-        warm = warm if guess == settings.C else None
-    start = approach(descent, settings, rough) if warm is None else warm
+        start = _useful(problem, settings, problem.translate(earlier, +1))
+    if start is None:
+        start = approach(descent, settings)
 
     objective = problem.whole_objective(settings)
     limits = settings.tol, settings.max_iter
@@ -83,13 +68,12 @@ def solve(
     return Solution(parameters, settings, value, run.excess, descent.n_iter)
 
 
-def approach(descent: Descent, settings: Settings, start: NDArray | None) -> NDArray:
-    """Return the parameters after stage 3; a `start` stands for the stages before."""
+def approach(descent: Descent, settings: Settings) -> NDArray:
+    """Return the parameters after stage 2."""
     problem, max_iter = descent.problem, settings.max_iter // 2
     penalty = problem.penalty(settings)
-    if start is None:
-        objective = problem.objective(settings.loss, penalty, problem.fewest_rows, True)
-        start = descent.logistic_start(objective, max_iter)
+    objective = problem.objective(settings.loss, penalty, problem.fewest_rows, True)
+    start = descent.logistic_start(objective, max_iter)
     for rows in problem.samples:
         objective = problem.objective(settings.loss, penalty, rows, True)
         sampling_error = (start[:, 0].size / rows.shape.n_rows / 4) ** 0.5
@@ -107,12 +91,11 @@ def _heeds_outliers(problem: Problem, settings: Settings) -> bool:
     return problem.has_outliers and settings.loss.t1 > _HIGH_T1
 
 
-def _useful(descent: Descent, settings: Settings, warm: NDArray) -> NDArray | None:
+def _useful(problem: Problem, settings: Settings, warm: NDArray) -> NDArray | None:
     """Return a warm start, unless a cold one would be better."""
-    problem = descent.problem
     cold = problem.frequencies()
     if problem.has_outliers:  # they may have captured it
-        cold = approach(Descent(problem), settings, None)
+        cold = approach(Descent(problem), settings)
     return warm if _best_of(problem, settings, cold, warm) is warm else None
 
 
@@ -125,18 +108,23 @@ def refine(problem: Problem, settings: Settings, start: Progress | None) -> Prog
     """Minimise as roughly as a search needs, going on from a fit at other settings."""
     descent = Descent(problem)
     if start is None or start.is_captured:
-        parameters = approach(descent, settings, None)
+        parameters = approach(descent, settings)
     else:
         parameters = problem.translate(start.parameters, +1)
         descent.inherit(start.curvature)
     objective = problem.whole_objective(settings)
     run = descent.descend(objective, parameters, settings.tol, settings.max_iter)
-    parameters = problem.translate(run.point.parameters, -1)
-    return Progress(parameters, descent.curvature, _heeds_outliers(problem, settings))
+    parameters, value, _ = run.point
+    return Progress(
+        problem.translate(parameters, -1),
+        descent.curvature,
+        value - objective.penalty.value(parameters),
+        _heeds_outliers(problem, settings),
+    )
 
 
-def chosen_C(problem: Problem, settings: Settings) -> float:
-    """Return the C that `solve` would choose, without finishing the fit."""
-    chosen, _ = choose_penalty(Descent(problem), settings, None, None)
-    assert chosen.C is not None
-    return chosen.C
+def gradient_norm(problem: Problem, settings: Settings, parameters: NDArray) -> float:
+    """Return the whitened gradient's norm. Half its square is a Newton step's gain."""
+    objective = problem.whole_objective(settings)
+    point = objective.evaluate(problem.translate(parameters, +1))
+    return Descent(problem).gradient_norm(objective, point)

@@ -72,5 +72,13 @@ class Trainer:
         table = np.column_stack([coef, model.intercept]).astype(float, order="C")
         return remove_absent_classes(table, self.has_weight) / self._unit(model.t2)
 
+    def of_all_columns(self, values: NDArray | None) -> NDArray | None:
+        """Extend a number for each of `columns` to all columns, with ones."""
+        if values is None or self.columns is None:
+            return values
+        extended = np.ones(self._n_features)
+        extended[self.columns] = values
+        return extended
+
     def _unit(self, t2: float) -> float:
         return activation_unit(int(self.has_weight.sum()), t2)

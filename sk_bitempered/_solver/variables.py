@@ -57,7 +57,11 @@ class SignedVariables(Variables):
     """
 
     def __init__(
-        self, whitening: Whitening, start: NDArray, steepest: NDArray, lasso: float
+        self,
+        whitening: Whitening,
+        start: NDArray,
+        steepest: NDArray,
+        lasso: float | NDArray,
     ) -> None:
         super().__init__(whitening, start)
         is_moving = start != 0
@@ -71,7 +75,9 @@ class SignedVariables(Variables):
         self._moving = np.flatnonzero(is_moving)
         self._signs = np.sign(np.where(start != 0, start, -steepest * is_moving))
         # Far from the optimum, a kink too slight to matter would only spoil the step.
-        kinks = whitening.singly(np.full(start.shape, lasso))
+        kinks = np.zeros(start.shape)
+        kinks[..., :-1] = lasso
+        kinks = whitening.singly(kinks)
         distance = np.linalg.norm(whitening.whiten(steepest))
         self._has_kink = (kinks > _SLIGHT_KINK * distance) | ~is_moving
 

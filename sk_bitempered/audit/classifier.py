@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._rows import borrowed_cores
+from .._selection import Calibrated, solve_automatically
 from .._solver import (
     Problem,
     Settings,
-    Solution,
     Trainer,
     check_trainable,
     is_auto,
@@ -128,7 +128,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            best = outcome.best
+            best = outcome.best.settings._replace(
+                tol=self.tol, max_iter=self.max_iter, column_scale=None
+            )
             del outcome  # each of these holds several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
@@ -146,15 +148,10 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             self._record(trainer, solution)
         return self
 
-    def _solve(self, problem: Problem, best: Settings) -> Solution:
-        """Fit at the search's `best` settings, or with a C that is chosen afresh."""
+    def _solve(self, problem: Problem, best: Settings) -> Calibrated:
         if is_auto(self.Cs, "Cs"):
-            afresh = best._replace(C=None, l1_ratio=self.l1_ratio)
-            solution = solve(problem, afresh)
-            # Corrected labels need less penalty. Far more has missed the signal.
-            if self.best_params_["C"] < 10 * (solution.settings.C or 0):
-                return solution
-        return solve(problem, best)
+            return solve_automatically(problem, best._replace(l1_ratio=self.l1_ratio))
+        return Calibrated(solve(problem, best), 1)
 
     @property
     def label_issues_(self) -> LabelIssues:

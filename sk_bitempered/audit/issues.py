@@ -384,11 +384,13 @@ def migrate_issues(state: State, stored_format: int) -> State:
                 "is_reviewed": none,
             }
         )
-    of_review: ReviewState = {
-        "quality": unknown,
-        "alternative": np.zeros(len(quality), np.uint8),
-        "alternative_probability": unknown,
-        "sample_weight": None,
-        "is_unsure": none,
-    }
-    return state | {"_review": of_review, "_annotators": None}
+    if stored_format < 3:
+        of_review: ReviewState = {
+            "quality": unknown,
+            "alternative": np.zeros(len(quality), np.uint8),
+            "alternative_probability": unknown,
+            "sample_weight": None,
+            "is_unsure": none,
+        }
+        state = state | {"_review": of_review, "_annotators": None}
+    return state

@@ -9,12 +9,10 @@ from .formulas import (
     Softmax,
     expected_loss_and_gradient,
     gauss_newton,
-    gradient_variance,
     least_expected_loss,
     loss_and_gradient,
     smooth_labels,
 )
-from .library import total
 from .normalizer import softmax
 
 
@@ -44,14 +42,6 @@ class Loss(NamedTuple):
         """Return the negated entries below that diagonal, in `tril_indices` order."""
         _, e, v = gauss_newton(softmax(a, self.t2), self.t1)
         return np.concatenate([v[i] * e[:i] + e[i] * v[:i] for i in range(1, len(e))])
-
-    def curvature_and_scatter(self, a: NDArray, y: NDArray) -> tuple[NDArray, ...]:
-        """Return that diagonal for all classes; and ‖∂L/∂a‖², expected and observed."""
-        p = softmax(a, self.t2)
-        h, e, v = gauss_newton(p, self.t1)
-        _, gradient = self._of_softmax(p, y)
-        expected = gradient_variance(p, h, e, self.t1)
-        return np.abs(h - 2 * v * e), np.abs(expected), total(gradient * gradient)
 
     def _of_softmax(self, p: Softmax, y: NDArray) -> tuple[NDArray, NDArray]:
         if self.label_smoothing or y.ndim == 2:

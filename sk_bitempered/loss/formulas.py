@@ -212,14 +212,6 @@ def gauss_newton(p: Softmax, t1: float) -> tuple[NDArray, NDArray, NDArray]:
     return h, e, h - e * (total(h) / 2)
 
 
-def gradient_variance(p: Softmax, h: NDArray, e: NDArray, t1: float) -> NDArray:
-    """Return each row's expected ‖∂L/∂a‖², were its label drawn from p."""
-    shrink = p.power(1 - t1)
-    pulls = p.times_rates(p.probabilities * shrink)  # p^(1+t2-t1)
-    mean = pulls - e * total(pulls)
-    return total(h * shrink * (1 - 2 * e + total(e * e)) - mean * mean)
-
-
 def smooth_labels(y: NDArray, share: float, like: NDArray) -> NDArray:
     """Return a block of probabilities, with `share` spread over the other classes."""
     k = len(like)

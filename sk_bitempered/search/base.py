@@ -1,8 +1,7 @@
 """The cross-validated search that two of the estimators begin with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import TemperedLinearClassifier
 from .._rows import likeliest
+from .._selection import Copies, Folds
 from .._solver import DEFAULT_TOL, check_loss, check_settings
 from .._validation import (
     LocalSet,
@@ -19,9 +19,9 @@ from .._validation import (
     check_flag,
     encode_labels,
 )
-from .folds import Fold, make_folds
+from .folds import is_count, make_folds
 from .routing import route, router_of, scorer_weights
-from .run import Outcome, tabulate
+from .run import Outcome, prepare, run_search, tabulate
 from .scorers import UserScorer, call_scorer, is_accuracy, make_scorer
 from .settings import SearchSettings, check_grid
 
@@ -99,25 +99,16 @@ class TemperatureSearch(TemperedLinearClassifier):
         return router_of(self, self.cv, self.scoring)
 
     def _record_search(self, outcome: Outcome) -> None:
-        self.cv_results_ = tabulate(outcome.candidates)
+        self.cv_results_ = tabulate(outcome.candidates, outcome.prepared.trainer)
         self.best_index_ = outcome.best_index
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.best_params_ = dict(self.cv_results_["params"][self.best_index_])
 
 
-class Plan(NamedTuple):
-    """The arguments of `run_search`."""
-
-    settings: SearchSettings
-    data: LocalSet
-    folds: list[Fold]
-    user: UserScorer | None
-
-
 def check_search(search: TemperatureSearch) -> SearchSettings:
     """Check an estimator's parameters, other than `cv` and `scoring`."""
     loss = check_loss(1, 1, search.label_smoothing)
-    shared = check_settings(loss, None, search.l1_ratio, search.tol, search.max_iter)
+    shared = check_settings(loss, np.nan, search.l1_ratio, search.tol, search.max_iter)
     if search.n_jobs is not None:
         check_count(search.n_jobs, "n_jobs", -np.inf)
     return SearchSettings(
@@ -129,21 +120,25 @@ def check_search(search: TemperatureSearch) -> SearchSettings:
     )
 
 
-def plan_search(
+def search_by(
     search: TemperatureSearch,
     X: Any,
     data: LocalSet,
     params: dict[str, Any],
-    split: Callable[[dict[str, Any]], list[Fold]] | None = None,
-) -> Plan:
-    """Check a search's parameters and metadata. `X` is `data.X` as the user gave it.
+    copies: Callable[[Copies], Copies] = lambda found: found,
+) -> Outcome:
+    """Search by an estimator's parameters. `X` is `data.X` as the user gave it.
 
-    `split` makes the folds from the splitter's metadata, in place of `make_folds`.
+    `copies` may join further rows that have to share a fold.
     """
     settings, user = check_search(search), None
     for_splitter, for_scorer = route(search, params)
     if not is_accuracy(search.scoring):
         scorer = make_scorer(search.scoring, data.classes)
         user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
-    split = split or partial(make_folds, search.cv, X, likeliest(data.y), data.weight)
-    return Plan(settings, data, split(for_splitter), user)
+
+    def split(found: Copies) -> Folds:
+        return make_folds(search.cv, X, likeliest(data.y), for_splitter, copies(found))
+
+    is_dealt = is_count(search.cv) and for_splitter.get("groups") is None
+    return run_search(settings, data, prepare(settings, data, split, is_dealt), user)

@@ -5,29 +5,39 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._selection import Rung
 from .._solver import Settings
-from .fitting import FoldFits
-from .scoring import Scores
 
 _TIE_DIGITS = 12  # mean scores that differ by less do so by rounding alone
 # Standard errors by which a candidate must be more accurate, to beat one with better
 # probabilities. Where labels are plainly noisy, the probabilities that fit them best
 # are a poorer guide, as they imitate the noise.
 _MARGIN, _MARGIN_UNDER_NOISE = 2.0, 1.0
-# The share of the Brier score that a candidate must gain, for each factor of e between
-# its C and the usual one. Else a search would wander over ground that is flat.
-_TOLL = 0.01
 _PLAIN_NOISE = 2.0  # the log-likelihood that is gained by allowing for random labels
+
+
+class Scores(NamedTuple):
+    """How one candidate did on the rows held out."""
+
+    by_fold: NDArray  # NaN where a fold has no weight
+    hits: NDArray  # a row, fold after fold
+    brier: float  # the mean squared error, against a label drawn from each row of y
+    likelihood: float
+    noisy_likelihood: float  # as if some of the labels were drawn at random
 
 
 class Candidate(NamedTuple):
     """Settings that have been fitted on the folds, and scored."""
 
-    settings: Settings
-    fits: FoldFits
+    rung: Rung
     scores: Scores
     fit_time: float
     score_time: float
+
+    @property
+    def settings(self) -> Settings:
+        """The settings of the folds' fits."""
+        return self.rung.fits.settings
 
 
 def boldness(settings: Settings) -> tuple[float, float]:
@@ -51,13 +61,11 @@ def levels(candidates: list[Candidate]) -> NDArray:
     return np.where(np.isnan(means), -np.inf, means.round(_TIE_DIGITS))
 
 
-def choose(
-    candidates: list[Candidate], weight: NDArray | None, usual_C: float | None = None
-) -> int:
+def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
     """Return the candidate with the best score; of ties, the best by Brier score.
 
     Given the `weight` of the rows held out, the score is accuracy, and a difference
-    within sampling error is a tie. Given a `usual_C`, those near it are preferred.
+    within sampling error is a tie.
     """
     found = levels(candidates)
     is_tied = found == found.max()
@@ -74,8 +82,6 @@ def choose(
 
     def key(i: int) -> tuple:
         settings, brier = candidates[i].settings, scores[i].brier
-        if usual_C and settings.C:
-            brier *= 1 + _TOLL * abs(np.log(settings.C / usual_C))
         return round(brier, _TIE_DIGITS), settings.C, boldness(settings)
 
     return min(np.flatnonzero(is_tied).tolist(), key=key)

@@ -4,11 +4,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from .._rows import borrowed_cores
-from .._solver import solve
 from .._validation import check_training_set
-from .base import TemperatureSearch, plan_search
-from .run import run_search
+from .base import TemperatureSearch, check_search, search_by
 
 
 class BiTemperedClassifierCV(TemperatureSearch):
@@ -106,10 +103,8 @@ class BiTemperedClassifierCV(TemperatureSearch):
         """
         with self._all_or_nothing():
             data = check_training_set(self, X, y, sample_weight)
-            outcome = run_search(*plan_search(self, X, data, params))
-            trainer = outcome.trainer
-            with borrowed_cores():
-                solution = solve(trainer.problem, outcome.best, outcome.start)
+            outcome = search_by(self, X, data, params)
+            final = outcome.refit(check_search(self).grid.pairs[0])
             self._record_search(outcome)
-            self._record(trainer, solution)
+            self._record(outcome.prepared.trainer, final)
         return self

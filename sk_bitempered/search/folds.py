@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
+from .._selection import Copies, Folds, deal, deal_counts
 from .._validation import check_count, check_row_count, encode_groups
-
-Fold = tuple[NDArray, NDArray]  # the rows to train on, and the rows held out
 
 
 def is_count(cv: Any) -> bool:
@@ -19,25 +18,17 @@ def is_count(cv: Any) -> bool:
 
 
 def make_folds(
-    cv: Any,
-    X: Any,
-    y: NDArray,
-    weight: NDArray | None,
-    params: dict[str, Any],
-    copies: NDArray | None = None,
-) -> list[Fold]:
+    cv: Any, X: Any, y: NDArray, params: dict[str, Any], copies: Copies
+) -> Folds:
     """Split rows with the class indices `y`; `params`, such as groups, go to `cv`.
 
-    Where `cv` is a count and there are no groups, rows alike in `copies` stay together.
+    Where `cv` is a count, each group or else each set of `copies` stays together.
     """
     params = {name: value for name, value in params.items() if value is not None}
     _check_params(cv, params)
     if is_count(cv):
-        units = np.arange(len(y)) if copies is None else copies
-        if "groups" in params:
-            units = encode_groups(params["groups"])
-            check_row_count(units.shape, "groups", len(y))
-        return _deal(units, y, weight, 5 if cv is None else check_count(cv, "cv", 2))
+        n_folds = 5 if cv is None else check_count(cv, "cv", 2)
+        return _deal(n_folds, y, params.get("groups"), copies)
     rows = np.arange(len(y))
     splits = check_cv(cv).split(X, y, **params)
     try:
@@ -46,7 +37,7 @@ def make_folds(
         raise ValueError(f"cv names rows that X does not have ({error}).") from error
     if not folds:
         raise ValueError("cv gave no splits. A generator can be used only once.")
-    return folds
+    return Folds(folds)
 
 
 def _check_params(cv: Any, params: dict[str, Any]) -> None:
@@ -61,24 +52,21 @@ def _check_params(cv: Any, params: dict[str, Any]) -> None:
         raise TypeError(f"fit() got an unexpected keyword argument {min(unknown)!r}.")
 
 
-def _deal(units: NDArray, y: NDArray, weight: NDArray | None, n: int) -> list[Fold]:
-    """Deal units of rows out like cards: by class and size, and else shuffled."""
-    counts = np.ones(len(y)) if weight is None else weight > 0
-    _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    sizes = np.bincount(unit_of, counts)
-    if len(first) < 2:
+def _deal(n_folds: int, y: NDArray, groups: Any, copies: Copies) -> Folds:
+    units, is_used = copies.rank, copies.weight > 0
+    if groups is not None:
+        groups = encode_groups(groups)
+        check_row_count(groups.shape, "groups", len(y))
+        # A group is known by its first row in rank, so that its name does not matter.
+        groups = np.unique(groups, return_inverse=True)[1]
+        order = np.lexsort((units, ~is_used))
+        units = np.unique(groups[order], return_index=True)[1].take(groups)
+    elif copies.are_counts:
+        return deal_counts(units, y, copies.weight, n_folds)
+    elif np.ptp(units[is_used]) == 0:  # X is constant
+        units = np.arange(len(y))
+    if np.ptp(units) == 0:
         raise ValueError(
             "Cross-validation needs more than 1 sample, and more than 1 group."
         )
-    # Rows without weight draw no lot and come last, so that they move no other row.
-    in_use, lots = np.flatnonzero(sizes), np.zeros(len(first))
-    lots[in_use[first[in_use].argsort()]] = np.random.default_rng(0).random(len(in_use))
-    fold_of = np.empty(len(first), np.intp)
-    fold_of[np.lexsort((lots, -sizes, y[first], sizes == 0))] = (
-        np.arange(len(first)) % n
-    )
-    fold_of = fold_of.take(unit_of)
-    return [
-        (np.flatnonzero(fold_of != i), np.flatnonzero(fold_of == i))
-        for i in range(min(n, len(first)))
-    ]
+    return deal(units, y, is_used, n_folds, by_size=groups is not None)

@@ -1,72 +1,76 @@
 """Which candidates a search fits, and from which others each one starts."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from time import perf_counter
 
-import numpy as np
+from numpy.typing import NDArray
 
-from .._solver import DEFAULT_LOSS, Settings
+from .._rows import borrowed_cores
+from .._selection import HIGHEST_RUNG, CrossFit, Path, Rung, best_path, evaluate
+from .._solver import Settings
 from .choice import Candidate, boldness
 from .settings import Grid
 
-_STEP = 3.0  # between values of C; accuracy seldom differs within such a factor
-_MOST_STEPS = 6
-_CONFIDENCE = 0.55  # the chosen C goes as about k^(this · t1)
+# Scores fits that took so many seconds.
+Score = Callable[[Rung, float], Candidate]
 
 
-class Chain(NamedTuple):
-    """Candidates to fit in turn, each going on from the one before.
-
-    The objective is not convex, so a chain without a `start` begins at t1 = t2 = 1.
-    """
-
-    start: Candidate | None
-    settings: list[Settings]
-
-
-Fit = Callable[[list[Chain]], list[Candidate]]
-
-
-def fit_all(pairs: list[Settings], Cs: list[float], fit: Fit) -> list[Candidate]:
-    """Fit every pair at every C, and return them in that order."""
-    in_order = sorted(set(pairs), key=boldness)
-    chains = [Chain(None, [s._replace(C=C) for s in in_order]) for C in sorted(set(Cs))]
-    fitted = {candidate.settings: candidate for candidate in fit(chains)}
-    return [fitted[settings._replace(C=C)] for C in Cs for settings in pairs]
+def fit_in_turn(folds: CrossFit, score: Score, grid: list[Settings]) -> list[Candidate]:
+    """Fit candidates from the least bold on, since the objective is not convex."""
+    found: list[Candidate] = []
+    for settings in sorted(grid, key=boldness):
+        began = perf_counter()
+        start = found[-1].rung.fits if found else None
+        with borrowed_cores():
+            rung = evaluate(folds, folds.fit(settings, start))
+        found.append(score(rung, perf_counter() - began))
+    return found
 
 
-def climb(
+def explore(
     grid: Grid,
-    centre: float,
-    n_classes: int,
-    fit: Fit,
+    folds: CrossFit,
+    n_rows: float,
+    standard_scale: NDArray | None,
+    score: Score,
     choose: Callable[[list[Candidate]], int],
 ) -> list[Candidate]:
-    """Begin at one C, and fit the neighbours of the best candidate until it has all.
+    """Follow the path over C for each pair, and on past an end whose score wins.
 
-    Neighbours in C come first. Bolder temperatures cost most, and are reached only if
-    the ones before them win.
+    The first pair chooses the penalty's units. Bolder pairs cost most, so unless all
+    are asked for, a third is reached only if the second wins.
     """
-    pairs = sorted(set(grid.pairs), key=boldness)
+    pairs = [pair.loss for pair in sorted(set(grid.pairs), key=boldness)]
+    found: dict[tuple[Path, int], Candidate] = {}
+    began = perf_counter()
 
-    def at(pair: int, step: int) -> Settings:
-        return pairs[pair]._replace(C=float(centre * _STEP**step))
+    def leader(path: Path) -> tuple[Path, int]:
+        nonlocal began
+        new = [rung for rung in path.rungs if (path, rung) not in found]
+        seconds = (perf_counter() - began) / len(new)
+        found.update({(path, i): score(path.rungs[i], seconds) for i in new})
+        began = perf_counter()
+        return list(found)[choose(list(found.values()))]
 
-    # The lower t1, the more a confident fit of many classes weighs its rows.
-    reach = _CONFIDENCE * np.log(n_classes) / np.log(_STEP)
-    first = [round(reach * (pair.loss.t1 - DEFAULT_LOSS.t1)) for pair in pairs]
-    places = list(enumerate(first))[: len(pairs) if grid.tries_every_pair else 2]
-    found = fit([Chain(None, [at(*place) for place in places])])
-    while True:
-        best = choose(found)
-        pair, step = places[best]
-        along_C = [(pair, s) for s in (step - 1, step + 1) if abs(s) <= _MOST_STEPS]
-        along_pairs = [
-            (pair + 1, step + bolder - first[pair]) for bolder in first[pair + 1 :][:1]
-        ]
-        new = [place for place in along_C if place not in places]
-        new = new or [place for place in along_pairs if place not in places]
-        if not new:
-            return sorted(found, key=lambda c: (c.settings.C, boldness(c.settings)))
-        found += fit([Chain(found[best], [at(*place)]) for place in new])
-        places += new
+    with borrowed_cores():
+        path = best_path(
+            folds, grid.pairs[0]._replace(loss=pairs[0]), n_rows, standard_scale
+        )
+    winner, rung = leader(path)
+    for i, loss in enumerate(pairs[1:]):
+        if i > 0 and winner is not path and not grid.tries_every_pair:
+            break
+        first = max(path.best - 1, 0)
+        start, path = path, Path(folds, path.settings._replace(loss=loss), n_rows)
+        with borrowed_cores():
+            path.visit(first, start.rungs.get(first, start.rungs[start.best]).fits)
+            path.climb()
+        winner, rung = leader(path)
+    while abs(rung) < HIGHEST_RUNG and not {rung - 1, rung + 1} <= set(winner.rungs):
+        with borrowed_cores():
+            if rung + 1 not in winner.rungs:
+                winner.rise()
+            else:
+                winner.visit(rung - 1, winner.rungs[rung].fits)
+        winner, rung = leader(winner)
+    return sorted(found.values(), key=lambda c: (c.settings.C, boldness(c.settings)))

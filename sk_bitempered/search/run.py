@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from time import perf_counter
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,31 +12,38 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._rows import borrowed_cores
-from .._solver import (
-    DEFAULT_LOSS,
-    Settings,
-    Start,
-    Trainer,
-    check_trainable,
-    chosen_C,
+from .._rows import LocalRows, borrowed_cores
+from .._selection import (
+    Calibrated,
+    Copies,
+    CrossFit,
+    Folds,
     effective_rows,
+    find_copies,
+    join_near_copies,
+    standard_scale,
 )
+from .._solver import Settings, Trainer, check_trainable, solve
 from .._validation import LocalSet, weigh
 from .choice import Candidate, choose, defined_scores, levels
-from .fitting import FoldFitter
-from .folds import Fold
-from .grid import Chain, climb, fit_all
+from .grid import Score, explore, fit_in_turn
 from .scorers import UserScorer
-from .scoring import HeldOut
-from .settings import SearchSettings
+from .scoring import FoldScorer
+from .settings import Grid, SearchSettings
 
 # Factors on tol: the folds need less precision than the final model, and least of all
 # for accuracy, which small changes in the probabilities do not move.
 _LOOSE, _LOOSEST = 2, 20
-# Iterations for the first candidates, and for those that go on from a neighbour's fit.
-# One that needs more is busy memorising wrong labels, and is scored as it stands.
-_FIRST_FIT, _SHORT_FIT = 30, 10
+
+
+class Prepared(NamedTuple):
+    """A training set and its folds, ready to be fitted at any settings."""
+
+    trainer: Trainer  # of all the rows
+    given: Folds  # in the rows of X
+    folds: CrossFit
+    n_rows: float  # that the rows are worth
+    standard_scale: NDArray | None
 
 
 class Outcome(NamedTuple):
@@ -44,67 +51,77 @@ class Outcome(NamedTuple):
 
     candidates: list[Candidate]
     best_index: int
-    trainer: Trainer  # of all the rows
-    held_out: HeldOut
+    prepared: Prepared
 
     @property
-    def best(self) -> Settings:
-        """The settings that won."""
-        return self.candidates[self.best_index].settings
+    def best(self) -> Candidate:
+        """The candidate that won."""
+        return self.candidates[self.best_index]
 
-    @property
-    def start(self) -> Start:
-        """The mean of the winner's fits. From it a fit ends in the basin that won."""
-        parameters = self.candidates[self.best_index].fits.parameters()
-        return Start(np.mean(parameters, axis=0)[:, None], np.nan)
-
-    def out_of_fold(self) -> NDArray:
-        """Return each row's probabilities by the winner; one fold must hold it out."""
-        parameters = self.candidates[self.best_index].fits.parameters()
+    def refit(self, shared: Settings) -> Calibrated:
+        """Fit all rows. From the mean of its folds, that ends in the basin that won."""
+        fits, _, score_scale, _ = self.best.rung
+        settings = fits.settings._replace(tol=shared.tol, max_iter=shared.max_iter)
+        start = fits.parameters.mean(axis=1, keepdims=True)
         with borrowed_cores():
-            found = self.held_out.probabilities(parameters, self.best.loss.t2)
-        probabilities = np.empty(
-            (sum(map(len, found)), found[0].shape[1]), found[0].dtype
+            solution = solve(self.prepared.trainer.problem, settings, start)
+        return Calibrated(solution, score_scale)
+
+
+def prepare(
+    settings: SearchSettings,
+    data: LocalSet,
+    split: Callable[[Copies], Folds],
+    is_dealt: bool,
+) -> Prepared:
+    """Check the data, and have them `split`; `is_dealt` if the folds are our own."""
+    weighing = weigh(data, settings.class_weight)
+    check_trainable(data, weighing, settings.grid.pairs[0].loss.label_smoothing)
+    with borrowed_cores():
+        trainer = Trainer(data, weighing, settings.fit_intercept)
+        problem, rows = trainer.problem, trainer.problem.rows
+        assert isinstance(rows, LocalRows)
+        copies, used = find_copies(problem, rows), rows.selection.rows
+        observations = copies.observations(rows.selection.y, len(problem.priors))
+        n_rows, scale = (
+            effective_rows(problem.priors, observations),
+            standard_scale(problem),
         )
-        for rows, of_fold in zip(self.held_out.tests, found, strict=True):
-            probabilities[rows] = of_fold
-        return probabilities
+        if is_dealt:
+            copies = join_near_copies(problem, copies, scale)
+        rank, weight = np.full(len(data.y), -1), np.zeros(len(data.y))
+        rank[used], weight[used] = copies.rank, copies.weight
+        given = split(Copies(rank, weight, copies.are_counts))
+        keeps_shares = is_dealt or isinstance(settings.class_weight, str)
+        folds = CrossFit(problem, given.among(used, len(data.y)), keeps_shares)
+    return Prepared(trainer, given, folds, n_rows, scale)
 
 
 def run_search(
     settings: SearchSettings,
     data: LocalSet,
-    folds: list[Fold],
-    user: UserScorer | None = None,
+    prepared: Prepared,
+    user: UserScorer | None,
 ) -> Outcome:
-    """Search on these folds, by the `user`'s scorer or else by accuracy."""
-    grid, shared = settings.grid, settings.grid.pairs[0]
-    smoothing = shared.loss.label_smoothing
-    weighing = weigh(data, settings.class_weight)
-    check_trainable(data, weighing, smoothing)
-    with borrowed_cores():
-        trainer = Trainer(data, weighing, settings.fit_intercept)
-        is_balanced = isinstance(settings.class_weight, str)
-        fitter = FoldFitter(data, weighing, trainer, folds, is_balanced)
-        n_effective = effective_rows(trainer.problem)
-    held_out = HeldOut(data, weighing, trainer, folds, user, n_effective)
-    work = partial(
-        _fit_chain, fitter, held_out, _LOOSE if user else _LOOSEST, grid.Cs is None
-    )
-    best_of = partial(choose, weight=None if user else held_out.weight)
+    """Search by the `user`'s scorer, or else by accuracy."""
+    (trainer, given, folds, n_rows, scale), grid = prepared, settings.grid
+    score = FoldScorer(data, trainer, folds, n_rows, user, given)
+    best_of = partial(choose, weight=None if user else score.weight)
     total = len(set(grid.Cs)) * len(set(grid.pairs)) if grid.Cs else None
-
     with _progress(settings.shows_progress, total) as advance:
-        fit = partial(_fit_chains, work, effective_n_jobs(settings.n_jobs), advance)
         if grid.Cs is None:
-            usual = DEFAULT_LOSS._replace(label_smoothing=smoothing)
-            with borrowed_cores():
-                centre = chosen_C(trainer.problem, shared._replace(loss=usual))
-            best_of = partial(best_of, usual_C=centre)
-            candidates = climb(grid, centre, len(trainer.problem.priors), fit, best_of)
+
+            def counted(*arguments: Any) -> Candidate:
+                advance(1)
+                return score(*arguments)
+
+            candidates = explore(grid, folds, n_rows, scale, counted, best_of)
         else:
-            candidates = fit_all(grid.pairs, grid.Cs, fit)
-    return Outcome(candidates, best_of(candidates), trainer, held_out)
+            work = partial(_fit_at, grid, _LOOSE if user else _LOOSEST, folds, score)
+            found = _fit_all(work, settings.n_jobs, advance, sorted(set(grid.Cs)))
+            fitted = {(c.settings.C, c.settings.loss): c for c in found}
+            candidates = [fitted[C, pair.loss] for C in grid.Cs for pair in grid.pairs]
+    return Outcome(candidates, best_of(candidates), prepared)
 
 
 @contextmanager
@@ -119,57 +136,44 @@ def _progress(is_shown: bool, total: int | None) -> Iterator[Callable[[int], Any
         yield bar.update
 
 
-def _fit_chains(
-    work: Callable[[Chain], list[Candidate]],
-    n_jobs: int,
+def _fit_all(
+    work: Callable[[float], list[Candidate]],
+    n_jobs: int | None,
     advance: Callable[[int], Any],
-    chains: list[Chain],
+    Cs: list[float],
 ) -> list[Candidate]:
     found: list[Candidate] = []
-    for first in range(0, len(chains), n_jobs):
-        some = chains[first : first + n_jobs]
-        done = (
-            Parallel(n_jobs)(map(delayed(work), some))
-            if n_jobs > 1
-            else map(work, some)
-        )
-        for chain in done:
-            found += chain
-            advance(len(chain))
+    for some in batched(Cs, effective_n_jobs(n_jobs), strict=False):
+        for candidates in Parallel(len(some))(map(delayed(work), some)):
+            found += candidates
+            advance(len(candidates))
     return found
 
 
-def _fit_chain(
-    fitter: FoldFitter,
-    held_out: HeldOut,
-    looseness: float,
-    is_brief: bool,
-    chain: Chain,
+def _fit_at(
+    grid: Grid, looseness: float, folds: CrossFit, score: Score, C: float
 ) -> list[Candidate]:
-    candidates, fits = [], None if chain.start is None else chain.start.fits
-    brief = _FIRST_FIT if chain.start is None else _SHORT_FIT
-    for settings in chain.settings:
-        began = perf_counter()
-        max_iter = min(settings.max_iter, brief) if is_brief else settings.max_iter
-        rough = settings._replace(tol=looseness * settings.tol, max_iter=max_iter)
-        fits = fitter.fit(rough, fits)
-        fitted = perf_counter()
-        scores = held_out.score(fits.parameters(), settings.loss.t2)
-        times = np.diff([began, fitted, perf_counter()]) / len(fitter.folds)
-        candidates.append(Candidate(settings, fits, scores, *times))
-    return candidates
+    pairs = [pair._replace(C=C, tol=looseness * pair.tol) for pair in set(grid.pairs)]
+    return fit_in_turn(folds, score, pairs)
 
 
-def tabulate(candidates: list[Candidate]) -> dict[str, Any]:
+def tabulate(candidates: list[Candidate], trainer: Trainer) -> dict[str, Any]:
     """Lay out the results as `GridSearchCV` does."""
     table: dict[str, Any] = {}
     for name in "fit_time", "score_time":
         table[f"mean_{name}"] = np.array([getattr(c, name) for c in candidates])
         table[f"std_{name}"] = np.zeros(len(candidates))  # folds are fitted together
-    grid = [candidate.settings for candidate in candidates]
-    params = [{"C": s.C, "t1": s.loss.t1, "t2": s.loss.t2} for s in grid]
+    params: list[dict[str, Any]] = [
+        {"C": s.C, "score_scale": c.rung.score_scale, "t1": s.loss.t1, "t2": s.loss.t2}
+        for c in candidates
+        for s in [c.settings]
+    ]
     for name in params[0]:
         table[f"param_{name}"] = np.ma.array([p[name] for p in params], mask=False)
+    shared = candidates[0].settings
+    if shared.column_scale is not None:
+        scale = trainer.of_all_columns(shared.column_scale)
+        params = [of_one | {"column_scale": scale} for of_one in params]
     table["params"] = params
     scores = np.array([candidate.scores.by_fold for candidate in candidates]).T
     table |= {f"split{i}_test_score": of_fold for i, of_fold in enumerate(scores)}

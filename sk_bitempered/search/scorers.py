@@ -35,6 +35,12 @@ class UserScorer(NamedTuple):
     X: Any
     params: dict[str, Any]
 
+    def times(self, factors: NDArray) -> "UserScorer":
+        """Return the scorer with factors on its rows' weights, if it has any."""
+        if (weight := self.params.get("sample_weight")) is None:
+            return self
+        return self._replace(params=self.params | {"sample_weight": weight * factors})
+
 
 def is_accuracy(scoring: Any) -> bool:
     """Tell whether a `scoring` parameter stands for plain accuracy."""

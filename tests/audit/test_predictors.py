@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
+from sk_bitempered.audit.predictors.copies import near_copies
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -18,7 +19,6 @@ from sk_bitempered import (
     find_label_issues,
 )
 from sk_bitempered.audit.predictors import Standardised
-from sk_bitempered.audit.predictors.copies import near_copies
 
 
 def with_near_copies(n_rows, n_copies, jitter, n_features=100):

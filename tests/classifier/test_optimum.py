@@ -49,10 +49,11 @@ def test_temperatures_of_one_are_logistic_regression(n_classes, C, fit_intercept
     ],
 )
 @pytest.mark.parametrize(
-    "options", [{}, {"t1": 0.5, "t2": 2.5}, {"label_smoothing": 0.1, "C": 0.1}]
+    "options", [{}, {"t1": 0.5, "t2": 2.5, "C": 1}, {"label_smoothing": 0.1, "C": 0.1}]
 )
 def test_the_fit_is_stationary(n_classes, n_rows, n_features, options):
     X, y = make_data(n_classes, n_rows, n_features)
+    options = options | {"score_scale": 1, "column_scale": np.ones(n_features)}
     model = BiTemperedClassifier(tol=1e-8, **options).fit(X, y)
     value, slopes = data_term(model, X, y)
     assert_allclose(model.objective_, value + (model.coef_**2).sum() / 2 / model.C_)

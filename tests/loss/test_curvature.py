@@ -30,14 +30,6 @@ def test_gauss_newton_is_the_hessian_where_the_label_is_the_prediction(t1, t2):
     assert_allclose(loss.pair_curvature(A[:, None])[:, 0], below, atol=1e-8)
 
 
-def test_the_expected_scatter_is_the_mean_over_the_labels(t1, t2):
-    rows, labels = np.tile(A, (4, 1)), np.arange(4)
-    squares = (bi_tempered_loss_and_gradient(rows, labels, t1, t2)[1] ** 2).sum(axis=1)
-    _, expected, observed = Loss(t1, t2).curvature_and_scatter(rows.T.copy(), labels)
-    assert_allclose(observed, squares)
-    assert_allclose(expected, tempered_softmax(A, t2) @ squares)
-
-
 def test_the_two_class_table_keeps_to_its_error(t1, t2):
     scores, y = 5 * np.random.default_rng(0).standard_cauchy(5000), np.arange(5000) % 2
     losses, slopes = interpolate_loss(Loss(t1, t2), scores[None], y)

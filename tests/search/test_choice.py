@@ -3,28 +3,22 @@
 import numpy as np
 import pytest
 
+from sk_bitempered._selection import FoldFits, Rung
 from sk_bitempered._solver import DEFAULT_LOSS, Settings
-from sk_bitempered.search.choice import Candidate, choose
-from sk_bitempered.search.scoring import Scores
+from sk_bitempered.search.choice import Candidate, Scores, choose
 
 
-def candidate(n_hits, brier, C=1.0, noisy_likelihood=0.0):
+def candidate(n_hits, brier, noisy_likelihood=0.0):
     hits = np.arange(1000) < n_hits
     scores = Scores(np.array([hits.mean()]), hits, brier, 0.0, noisy_likelihood)
-    return Candidate(Settings(DEFAULT_LOSS, C, 0.0, 1e-4, 100), None, scores, 0, 0)
+    fits = FoldFits(Settings(DEFAULT_LOSS, 1.0, 0.0, 1e-4, 100), [])
+    return Candidate(Rung(fits, 0.0, 1.0, None), scores, 0, 0)
 
 
 @pytest.mark.parametrize(("lead", "winner"), [(2, 0), (30, 1)])
 def test_only_a_clear_lead_in_accuracy_beats_better_probabilities(lead, winner):
     candidates = [candidate(800, brier=0.1), candidate(800 + lead, brier=0.2)]
     assert choose(candidates, np.ones(1000)) == winner
-
-
-@pytest.mark.parametrize(("brier", "winner"), [(0.1999, 0), (0.19, 1)])
-def test_a_C_far_from_the_usual_one_must_gain_something(brier, winner):
-    candidates = [candidate(800, 0.2), candidate(800, brier, C=9.0)]
-    assert choose(candidates, np.ones(1000), usual_C=1.0) == winner
-    assert choose(candidates, np.ones(1000)) == 1
 
 
 @pytest.mark.parametrize(("gain", "winner"), [(0, 0), (10, 1)])

@@ -11,7 +11,7 @@ from support import gaussians, risks, spoil
 
 from sk_bitempered import BiTemperedClassifierCV
 from sk_bitempered._validation import LocalSet
-from sk_bitempered.search import check_search, make_folds, run_search
+from sk_bitempered.search import search_by
 
 
 def search(**options):
@@ -55,9 +55,8 @@ def test_no_score_depends_on_the_names_of_two_classes(scoring):
 
 
 def run(X, y):
-    settings = check_search(BiTemperedClassifierCV())
     data = LocalSet(X, y, None, np.arange(y.max() + 1))
-    return run_search(settings, data, make_folds(5, X, y, None, {}))
+    return search_by(BiTemperedClassifierCV(), X, data, {})
 
 
 def test_allowing_for_random_labels_gains_likelihood_only_where_there_are_some():
@@ -66,15 +65,6 @@ def test_allowing_for_random_labels_gains_likelihood_only_where_there_are_some()
         scores = [candidate.scores for candidate in run(X, labels).candidates]
         plain = max(s.likelihood for s in scores)
         assert (max(s.noisy_likelihood for s in scores) > plain + 2) == is_noisy
-
-
-def test_a_search_from_typed_settings_gives_out_of_fold_probabilities():
-    X, y = gaussians(300, [1, 1, 1], 3)
-    outcome, model = run(X, y), BiTemperedClassifierCV().fit(X, y)
-    assert outcome.best.C == model.C_
-    assert_allclose(
-        np.mean(outcome.out_of_fold().argmax(axis=1) == y), model.best_score_
-    )
 
 
 def test_the_import_loads_no_progress_bar():

@@ -71,7 +71,9 @@ def test_warm_starts_choose_as_well_as_cold_ones():
 def test_the_final_model_is_the_plain_fit_of_the_best_candidate():
     X, y = make_data()
     search = BiTemperedClassifierCV().fit(X, y)
-    assert search.best_params_ == {"t1": search.t1_, "t2": search.t2_, "C": search.C_}
+    assert search.best_params_ == {
+        name: getattr(search, f"{name}_") for name in ("C", "score_scale", "t1", "t2")
+    }
     plain = BiTemperedClassifier(**search.best_params_).fit(X, y)
     assert_same_model(search, plain, X, atol=2e-3)
 
@@ -83,25 +85,32 @@ def test_ties_go_to_the_best_probabilities():
     assert search.fit(*make_data()).C_ == 1
 
 
-def test_the_grid_is_centred_on_the_chosen_C():
+def test_the_best_parameters_hold_the_units_that_were_chosen():
+    X, y = gaussians(300, [1, 1], 4, n_features=100)
+    X[:, 2:] *= 1e3
+    search = BiTemperedClassifierCV().fit(X, y)
+    assert search.column_scale_[0] < search.column_scale_[2] / 500
+    plain = BiTemperedClassifier(**search.best_params_).fit(X, y)
+    assert_same_model(search, plain, X, atol=2e-3)
+
+
+def test_the_grid_brackets_the_default_fit_s_C():
     X, y = make_data()
     Cs = BiTemperedClassifierCV().fit(X, y).cv_results_["param_C"]
-    steps = np.log(Cs / BiTemperedClassifier().fit(X, y).C_) / np.log(3)
-    assert_allclose(steps, steps.round(), atol=1e-9)
-    assert 0 in steps.round()
+    assert Cs.min() < BiTemperedClassifier().fit(X, y).C_ < Cs.max()
 
 
-@pytest.mark.parametrize("direction", [-1, 1])
-def test_the_grid_goes_on_past_an_edge_that_wins(direction):
-    X, y = make_data()
-    search = BiTemperedClassifierCV(
-        temperatures=[(1, 1)],
-        scoring=lambda m, X, y: direction * np.linalg.norm(m.coef_),
-        tol=1e-7,
-    )
-    Cs = search.fit(X, y).cv_results_["param_C"]
-    assert (Cs.max() if direction > 0 else Cs.min()) == search.C_
-    assert_allclose(search.C_, BiTemperedClassifier().fit(X, y).C_ * 729.0**direction)
+@pytest.mark.parametrize("length", [1e-4, 1e-2, 100])
+def test_the_grid_goes_on_past_an_edge_that_wins(length):
+    X, y = gaussians(200, [1, 1], 0.1, n_features=150)
+
+    def nearness(model, X, y):
+        return -abs(np.log(np.linalg.norm(model.coef_) / length))
+
+    search = BiTemperedClassifierCV(temperatures=[(1, 1)], scoring=nearness).fit(X, y)
+    Cs = search.cv_results_["param_C"]
+    assert Cs.min() < search.C_ < Cs.max()
+    assert length > 1 or search.best_score_ > -np.log(4)
 
 
 def test_every_pair_that_is_asked_for_is_tried():

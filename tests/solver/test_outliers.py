@@ -59,7 +59,7 @@ def test_a_swamped_column_does_not_pass_for_converged(seed):
 def test_the_objective_is_that_of_the_user_s_own_X():
     X, y = risks(500, 4)
     X[:3, 0] = 60
-    model = BiTemperedClassifier(t1=0.9, tol=1e-8).fit(X, y)
+    model = BiTemperedClassifier(t1=0.9, tol=1e-8, score_scale=1).fit(X, y)
     value, slopes = data_term(model, X, y)
     assert_allclose(model.objective_, value + (model.coef_**2).sum() / 2 / model.C_)
     assert_allclose(slopes.T @ X, -model.coef_ / model.C_, atol=1e-4)

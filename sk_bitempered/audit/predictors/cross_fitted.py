@@ -11,10 +11,11 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, cross_val_predict
 from sklearn.utils import Tags, get_tags
 
+from ..._selection import Copies, Split
 from ..._validation import as_frame, encode_groups, last_step
-from ...search import Fold, TemperatureSearch, is_count, make_folds
+from ...search import TemperatureSearch, is_count, make_folds
 from ..rows import AuditedRows
-from .folds import check_partition, deal_folds
+from .folds import audit_copies, check_partition
 from .standardised import Standardised
 
 
@@ -44,11 +45,12 @@ def out_of_fold(
         ).T
 
 
-def _folds(X: Any, rows: AuditedRows, cv: Any, groups: Any) -> list[Fold]:
+def _folds(X: Any, rows: AuditedRows, cv: Any, groups: Any) -> list[Split]:
     vote, weight, params = rows.observed.vote, rows.observed.weight, {"groups": groups}
-    if not is_count(cv):
-        return make_folds(cv, X, rows.vote, weight, params)
-    return deal_folds(cv, standardise_anything(X, weight), vote, weight, params)
+    copies = Copies(np.arange(len(vote)), weight, are_counts=False)
+    if is_count(cv):
+        copies = audit_copies(standardise_anything(X, weight), vote, weight)
+    return make_folds(cv, X, rows.vote, params, copies).splits
 
 
 def standardise_anything(X: Any, weight: NDArray) -> Standardised:

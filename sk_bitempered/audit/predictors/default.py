@@ -1,6 +1,5 @@
 """The audit's own predictors: the search's winner, class means and neighbours."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ from scipy import sparse
 
 from ..._rows import borrowed_cores
 from ..._validation import LocalSet
-from ...search import Outcome, TemperatureSearch, is_count, plan_search, run_search
+from ...search import Outcome, TemperatureSearch, search_by
 from ..rows import AuditedRows
-from .folds import check_partition, deal_folds
+from .folds import audit_copies, check_partition
 from .geometric import class_means, mute_against_neighbours, neighbours
 from .scores import Predictions, empty_scores, fill_scores, gather
 from .standardised import Standardised
@@ -28,19 +27,22 @@ def search_and_predict(
     vote, weight = observed.vote, observed.weight
     with borrowed_cores():
         standardised = Standardised(data.X, weight)
-        deal = partial(deal_folds, search.cv, standardised, vote, weight)
-        plan = plan_search(
-            search, X, data, params, deal if is_count(search.cv) else None
-        )
-    check_partition(plan.folds, len(vote))
-    outcome = run_search(*plan)
+        copies = audit_copies(standardised, vote, weight)
+    outcome = search_by(search, X, data, params, lambda _: copies)
+    splits = outcome.prepared.given.splits
+    check_partition(splits, len(vote))
     with borrowed_cores():
         scores = empty_scores(3, observed)
-        fill_scores(scores[0], outcome.out_of_fold().T[rows.active], observed)
+        tests, (fits, _, m, _) = [t for _, t in splits], outcome.best.rung
+        folds = outcome.prepared.folds
+        found = folds.probabilities(folds.stretched(fits, m), tests)
+        P = np.zeros((len(data.classes), len(vote)), found.dtype)
+        P[np.ix_(outcome.prepared.trainer.has_weight, np.concatenate(tests))] = found.T
+        fill_scores(scores[0], P[rows.active], observed)
         entries = weight, vote, np.arange(len(vote) + 1)
         memberships = sparse.csc_array(entries, scores.shape[1:])
-        scores[1] = class_means(standardised, memberships, plan.folds)
-        votes = neighbours(standardised, vote, weight, observed.n_classes, plan.folds)
+        scores[1] = class_means(standardised, memberships, splits)
+        votes = neighbours(standardised, vote, weight, observed.n_classes, splits)
         # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm
         # finite.
         np.divide(votes, observed.frequencies[:, None], out=scores[2])

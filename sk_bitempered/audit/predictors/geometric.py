@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._rows import dense, map_row_blocks, row_blocks
-from ...search import Fold
+from ..._selection import Split
 from .standardised import Standardised
 
 _NEIGHBOURS = 30
@@ -17,7 +17,7 @@ _MOST_REFERENCES = 4_000  # rows to seek neighbours among, which keeps the time 
 
 
 def class_means(
-    X: Standardised, memberships: sparse.csc_array, folds: list[Fold]
+    X: Standardised, memberships: sparse.csc_array, folds: list[Split]
 ) -> NDArray:
     """Score by the distance to each class's mean; `memberships` is (classes, rows)."""
     k = memberships.shape[0]
@@ -48,7 +48,7 @@ def neighbours(
     y: NDArray,
     weight: NDArray,
     k: int,
-    folds: list[Fold],
+    folds: list[Split],
 ) -> NDArray:
     """Return the vote shares of the rows nearest in angle; the r-th counts 1 / r.
 

@@ -11,6 +11,7 @@ from scipy.linalg import eigh
 
 from ..._rows import (
     Conversion,
+    column_medians,
     convert,
     dense,
     entries_per_row,
@@ -53,7 +54,7 @@ class Standardised:
         self.dtype = np.float32 if X.size > _MOST_DOUBLE_ENTRIES else np.float64
         size = max(_MOST_SAMPLED_ENTRIES / max(self.entries_per_row, 1), 256)
         sample = convert(self.X[distinct[: int(size)]], Conversion())
-        self._medians = _medians(sample)
+        self._medians = column_medians(sample)
         deviations = abs(convert(sample, Conversion(shift=self._medians)))
         counts = (deviations > 0).sum(axis=0)
         logs = _of_entries(lambda x: np.log(x + (x == 0)), deviations).sum(axis=0)
@@ -111,13 +112,6 @@ class Standardised:
         """Return the mean of a sample of the rows."""
         return self.rows(self.distinct[:_MOST_SAMPLED_ROWS]).mean(axis=0)
 
-    def random_projection(self, size: int) -> NDArray:
-        """Return the rows along so many random directions, which keeps distances."""
-        directions, is_used = np.zeros((size, self.n_columns)), self._factors > 0
-        shape = size, is_used.sum()
-        directions[:, is_used] = np.random.default_rng(0).normal(size=shape)
-        return self.project(directions)
-
     @cached_property
     def components(self) -> NDArray:
         """The rows, centred, along the directions that hold most of their variance."""
@@ -130,15 +124,6 @@ class Standardised:
             found = self.project(_leading_directions(self.rows(sampled)))
         found -= found[sampled].mean(axis=0)
         return found
-
-
-def _medians(sample: Any) -> NDArray:
-    """Return the columns' medians; only those that are mostly filled are looked at."""
-    medians = np.zeros(sample.shape[1])
-    is_full = 2 * (sample != 0).sum(axis=0) > sample.shape[0]
-    columns = np.sort(np.ascontiguousarray(dense(sample[:, is_full]).T))
-    medians[is_full] = columns[:, sample.shape[0] // 2]
-    return medians
 
 
 def _of_entries(function: Callable[[NDArray], NDArray], X: Any) -> Any:

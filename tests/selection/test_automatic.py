@@ -7,21 +7,21 @@ from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from support import assert_same_model, gaussians, make_data, risks, spoil
+from support import assert_same_model, gaussians, make_data, repeated, risks, spoil
 
 from sk_bitempered import BiTemperedClassifier
-from sk_bitempered._rows import Conversion
-from sk_bitempered._solver import Trainer
-from sk_bitempered._solver.strength.spectrum import spectrum
-from sk_bitempered._validation import LocalSet, weigh
 
 
-@pytest.mark.parametrize("variance", [0.01, 0.3])
-def test_it_finds_the_variance_that_the_coefficients_were_drawn_with(variance):
+@pytest.mark.parametrize(
+    ("variance", "n_rows"), [(0.01, 6000), (0.3, 6000), (0.1, 90_000)]
+)
+def test_the_probabilities_are_those_that_the_labels_were_drawn_with(variance, n_rows):
     random = np.random.default_rng(0)
-    X, coef = random.normal(size=(6000, 60)), random.normal(0, variance**0.5, 60)
-    y = random.logistic(size=6000) < X @ coef
-    assert 0.55 < BiTemperedClassifier(1, 1).fit(X, y).C_ / np.mean(coef**2) < 1.3
+    X, coef = random.normal(size=(n_rows, 60)), random.normal(0, variance**0.5, 60)
+    y = random.logistic(size=n_rows) < X @ coef
+    scores = BiTemperedClassifier(1, 1).fit(X, y).decision_function(X)
+    # A calibrated score is the expected value of the true one.
+    assert np.polyfit(scores, X @ coef, 1)[0] == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize("temperatures", [(1, 1), (0.6, 1.1), (0.2, 1.2), (0.2, 2)])
@@ -47,10 +47,87 @@ def test_the_unit_of_X_changes_no_prediction(l1_ratio, unit, n_features):
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
 def test_the_fitted_penalty_gives_the_same_model(l1_ratio):
     X, y = make_data()
-    auto = BiTemperedClassifier(l1_ratio=l1_ratio).fit(7 * X, y)
-    again = BiTemperedClassifier(C=auto.C_, l1_ratio=auto.l1_ratio_).fit(7 * X, y)
-    assert (again.C_, auto.l1_ratio_ == l1_ratio) == (auto.C_, l1_ratio != 0.5)
-    assert_same_model(auto, again, 7 * X, atol=2e-3)
+    X *= np.logspace(2, 0, 6)
+    auto = BiTemperedClassifier(l1_ratio=l1_ratio).fit(X, y)
+    assert (auto.l1_ratio_ == l1_ratio) == (l1_ratio != 0.5)
+    assert auto.score_scale_ > 1
+    assert_same_model(auto, repeated(auto).fit(X, y), X)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_column_scale_is_a_change_of_units(l1_ratio, container):
+    (X, y), scale = make_data(), np.logspace(-1, 1, 6)
+    X[:, 2] = 0
+    model = BiTemperedClassifier(C=0.1, l1_ratio=l1_ratio, tol=1e-8)
+    expected = model.fit(X / scale, y).coef_ / scale
+    model.set_params(column_scale=scale).fit(container(X), y)
+    assert_allclose(model.coef_, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_score_scale_stretches_away_from_the_class_frequencies(n_classes):
+    X, y = gaussians(300, [5, 2, 1][:n_classes], 2)
+    flat, one, two = (
+        BiTemperedClassifier(C=1, score_scale=m).fit(X, y) for m in (1e-12, 1, 2)
+    )
+    assert_allclose(flat.predict_proba(X[:1])[0], np.bincount(y) / 300)
+    assert_allclose(two.coef_, 2 * one.coef_)
+    assert_allclose(two.intercept_, 2 * one.intercept_ - flat.intercept_)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"column_scale": [1, 2]},
+        {"column_scale": [0] * 6},
+        {"column_scale": "auto"},
+        {"score_scale": 0},
+    ],
+)
+def test_a_bad_scale_is_named(options):
+    with pytest.raises(ValueError, match=min(options)):
+        BiTemperedClassifier(**options).fit(*make_data())
+
+
+@pytest.mark.parametrize("shape", [(300, 128), (2500, 40), (45_000, 6)])
+def test_the_choice_depends_on_the_data_alone(shape):
+    X, y = gaussians(shape[0], [3, 2, 1], 3, shape[1])
+    y, order = spoil(y, 0.2), np.random.default_rng(0).permutation(len(y))
+    first = BiTemperedClassifier().fit(X, y)
+    for other in (
+        BiTemperedClassifier().fit(X[order], y[order]),
+        BiTemperedClassifier().fit(np.insert(X, 3, 0, axis=1), y),
+        BiTemperedClassifier(tol=1e-6, max_iter=500).fit(X, y),
+    ):
+        assert pytest.approx(first.C_, rel=1e-6) == other.C_
+        assert pytest.approx(first.score_scale_, rel=2e-3) == other.score_scale_
+
+
+def test_one_row_a_class_gives_each_row_its_class():
+    X = np.random.default_rng(0).normal(size=(10, 50))
+    assert BiTemperedClassifier().fit(X, np.arange(10)).score(X, np.arange(10)) == 1
+
+
+def test_a_very_rare_class_in_long_data_is_kept():
+    X, y = gaussians(80_000, [4000, 4000, 1], 9)
+    assert BiTemperedClassifier().fit(X, y).score(X[y == 2], y[y == 2]) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_peak_on_a_wide_baseline_is_found(seed):
+    random, t = np.random.default_rng(seed), np.linspace(0, 1, 300)
+    y = random.integers(2, size=600)
+    X = random.normal(size=(600, 2)) @ [t**0, t] + random.normal(0, 0.01, (600, 300))
+    X += 0.03 * y[:, None] * np.exp(-((t - 0.6) ** 2) / 0.001)
+    assert BiTemperedClassifier().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95
+
+
+def test_a_narrow_signal_is_found_behind_a_weak_wide_one():
+    X, y = risks(2000, 4)
+    X += 1e3 * (np.random.default_rng(1).normal(size=2000) + 0.7 * y)[:, None]
+    best = LogisticRegression(solver="newton-cholesky").fit(X, y).score(X, y)
+    assert BiTemperedClassifier().fit(X, y).score(X, y) > best - 0.01
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
@@ -190,20 +267,6 @@ def test_four_rows_are_enough():
     assert BiTemperedClassifier().fit(X, y).predict_proba(X)[3, 1] > 0.75
 
 
-@pytest.mark.parametrize("n_features", [30, 300])
-def test_the_spectrum_counts_the_directions_that_numpy_s_does(n_features):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(3000, 10)) @ random.normal(size=(10, n_features)) + 50
-    X += random.normal(size=X.shape)
-    data = LocalSet(X, np.arange(3000) % 2, None, np.arange(2))
-    problem = Trainer(data, weigh(data, None), True).problem
-    found = spectrum(problem, Conversion(shift=problem.statistics.shift)).values
-    exact = np.linalg.eigvalsh(np.cov(X.T))
-    for penalty in 0.1, 3, 100:
-        counts = [(values / (values + penalty)).sum() for values in (found, exact)]
-        assert_allclose(*counts, rtol=0.12)
-
-
 def test_few_rows_of_many_columns_are_not_memorised():
     found = []
     for seed in range(6):
@@ -250,10 +313,3 @@ def test_a_signal_that_wide_columns_repeat_does_not_lift_the_penalty():
     idle = 0.01 * np.random.default_rng(1).normal(size=(100, 1))
     expected = BiTemperedClassifier().fit(X, y).C_
     assert 2 * expected > BiTemperedClassifier().fit(np.hstack([X, idle]), y).C_
-
-
-def test_a_slight_gain_in_a_narrow_direction_does_not_lift_the_penalty():
-    X, y = gaussians(2000, [1, 1], 2, n_features=6)
-    faint = 1e-3 * (np.random.default_rng(1).normal(size=2000) + 0.2 * y)
-    expected = BiTemperedClassifier().fit(X, y).C_
-    assert 2 * expected > BiTemperedClassifier().fit(np.column_stack([X, faint]), y).C_

@@ -1,10 +1,9 @@
-"""Find rows that are copies of each other, exactly or nearly, in about linear time."""
+"""Find rows that are nearly copies of each other, in about linear time."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._rows import row_blocks
-from .standardised import Standardised
+from .._rows import row_blocks
 
 # A near copy is closer than this share of the distance between other rows: those of its
 # class, and those of its own neighbourhood. Rows that are drawn apart in more than a
@@ -12,38 +11,38 @@ from .standardised import Standardised
 # harm.
 _NEAR = 0.5
 # These set the time, and the chance that a pair is missed.
-_PROJECTIONS, _TREES, _LEAF = 48, 4, 128
+_PROJECTIONS, _MOST_TREES, _LEAF = 32, 4, 64
+_FEW_FOUND = 0.1  # of the rows: after such a tree, another is not worth its time
 
 
-def near_copies(X: Standardised, y: NDArray) -> NDArray:
-    """Return the rows' hashes, with that of one of them for each set of near copies.
+def random_directions(n_columns: int) -> NDArray:
+    """Return directions, as rows, along which points keep about their distances."""
+    return np.random.default_rng(0).normal(size=(_PROJECTIONS, n_columns))
+
+
+def near_copies(points: NDArray, y: NDArray) -> NDArray:
+    """Return for each of some distinct rows the first of its near copies, or itself.
 
     Random projection trees (Dasgupta and Freund, 2008) gather rows that are close into
-    small leaves, in which all distances are measured. Each row then follows the first
-    of its near copies.
+    small leaves, in which all distances are measured.
     """
-    hashes, distinct = X.hashes, X.distinct
-    random = np.random.default_rng(0)
-    if X.n_dimensions <= _PROJECTIONS:
-        points = X.components[distinct]
-    else:
-        points = X.random_projection(_PROJECTIONS)[distinct]
-    by_class = np.argsort(y[distinct], kind="stable")
-    gaps = np.diff(points[by_class], axis=0)[np.diff(y[distinct][by_class]) == 0]
+    random, leader = np.random.default_rng(0), np.arange(len(points))
+    order = random.permutation(len(y))
+    order = order[np.argsort(y[order], kind="stable")]
+    gaps = np.diff(points[order], axis=0)[np.diff(y[order]) == 0]
     if not gaps.size:
-        return hashes
+        return leader
     within_class = np.median(np.vecdot(gaps, gaps))
 
-    leader = np.arange(len(points))
-    for _ in range(_TREES if len(points) > _LEAF else 1):
-        leaves = _leaves(points, random)
+    for _ in range(_MOST_TREES if len(points) > _LEAF else 1):
+        leaves, before = _leaves(points, random), leader.copy()
         for part in row_blocks(len(leaves), leaves.shape[1] ** 2):
             first = _first_copies(points, leaves[part], within_class)
             np.minimum.at(leader, leaves[part], first)
-    known = hashes[distinct]
-    place = np.minimum(known.searchsorted(hashes), len(known) - 1)
+        if np.mean(leader != before) < _FEW_FOUND:
+            break
     # One further step joins rows that met in no leaf; more would let chains grow.
-    return np.where(known[place] == hashes, known[leader[leader]][place], hashes)
+    return leader[leader]
 
 
 def _leaves(points: NDArray, random: np.random.Generator) -> NDArray:

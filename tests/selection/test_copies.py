@@ -7,16 +7,17 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
-from support import assert_same_model, gaussians
+from support import assert_same_model, gaussians, spoil
 
 from sk_bitempered import BiTemperedClassifier, BiTemperedClassifierCV
-from sk_bitempered._solver import Trainer, effective_rows
+from sk_bitempered._selection.sample import draw_sample
+from sk_bitempered._solver import Trainer
 from sk_bitempered._validation import LocalSet, weigh
 
 
 def rows_worth(X, y, weight=None, class_weight=None):
     data = LocalSet(X, y, weight, np.arange(y.max() + 1))
-    return effective_rows(Trainer(data, weigh(data, class_weight), True).problem)
+    return draw_sample(Trainer(data, weigh(data, class_weight), True).problem).n_rows
 
 
 @pytest.mark.parametrize(
@@ -67,6 +68,21 @@ def test_a_table_of_counts_keeps_its_evidence(as_shares):
         table = X, np.column_stack([1 - p, p]), np.full(12, 5000)
     model = BiTemperedClassifier(1, 1).fit(*table)
     assert_allclose(model.predict_proba(X)[:, 1], p, atol=0.005)
+
+
+@pytest.mark.parametrize("make", [BiTemperedClassifier, BiTemperedClassifierCV])
+@pytest.mark.parametrize("jitter", [0, 0.05])
+def test_copies_and_near_copies_do_not_vouch_for_wrong_labels(make, jitter):
+    X, y = gaussians(2300, [1, 1, 1], 3.5, n_features=200)
+    given, rows = spoil(y[:300], 0.15), np.arange(300).repeat(5)
+    copies = X[rows] + np.random.default_rng(1).normal(0, jitter, (1500, 200))
+    once = make().fit(X[:300], given).score(X[300:], y[300:])
+    assert make().fit(copies, given[rows]).score(X[300:], y[300:]) > once - 0.03
+
+
+def test_several_answers_to_each_row_are_no_table_of_counts():
+    X, y = gaussians(200, [1, 1], 3, n_features=100)
+    assert_allclose(rows_worth(X.repeat(7, 0), spoil(y.repeat(7), 0.3)), 200, rtol=0.01)
 
 
 def test_rows_of_a_few_categories_repeat_by_chance():

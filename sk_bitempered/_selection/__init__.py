@@ -1,0 +1,32 @@
+"""Choose by held-out rows: folds, the path over C, and the one criterion."""
+
+from .automatic import Calibrated, solve_automatically
+from .copies import Copies, effective_rows, find_copies, join_near_copies
+from .cross_fit import CrossFit, FoldFits
+from .folds import Folds, Split, deal, deal_counts
+from .near_copies import near_copies, random_directions
+from .path import HIGHEST_RUNG, Path, Rung, best_path, evaluate
+from .units import standard_scale
+
+__all__ = [
+    "HIGHEST_RUNG",
+    "Calibrated",
+    "Copies",
+    "CrossFit",
+    "FoldFits",
+    "Folds",
+    "Path",
+    "Rung",
+    "Split",
+    "best_path",
+    "deal",
+    "deal_counts",
+    "effective_rows",
+    "evaluate",
+    "find_copies",
+    "join_near_copies",
+    "near_copies",
+    "random_directions",
+    "solve_automatically",
+    "standard_scale",
+]

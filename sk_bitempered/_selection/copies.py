@@ -1,0 +1,159 @@
+"""Which rows are copies of each other, and whether copies are fresh observations.
+
+A row that is held out must not have a copy in training, or memorising its label would
+pass for skill. A table of counts is the exception: new rows repeat its rows too.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._rows import Block, LocalRows, class_totals, likeliest
+from .._solver import Problem, times_columns
+from .._validation import row_factors
+from .near_copies import near_copies, random_directions
+
+_PAIRS = 192  # of rows, from which the chance of a copy is estimated
+_FEW_COLUMNS = (
+    16  # with no more, a row has close neighbours anyway, and none is memorised
+)
+
+
+class Copies(NamedTuple):
+    """Facts about each of some rows."""
+
+    rank: NDArray  # among the distinct rows, in an order that their values alone fix
+    weight: NDArray  # in observations, were the rows a table of counts
+    are_counts: bool
+
+    def distinct(self, y: NDArray, n_classes: int) -> NDArray:
+        """Return how many distinct rows each class has; some may be shared."""
+        if self.rank.max() + 1 == len(y):
+            return class_totals(y, None, n_classes)
+        shares = self.weight / np.bincount(self.rank, self.weight).take(self.rank)
+        return class_totals(y, shares, n_classes)
+
+    def observations(self, y: NDArray, n_classes: int) -> NDArray:
+        """Return how many independent observations each class has."""
+        if self.are_counts:
+            return class_totals(y, self.weight, n_classes)
+        return self.distinct(y, n_classes)
+
+
+def effective_rows(priors: NDArray, observations: NDArray) -> float:
+    """Return how many unweighted rows would make the gradient as precise.
+
+    A class adds prior² / observations to its variance, times the square of a row's
+    gradient, which goes as one minus the prior.
+    """
+    scatter = priors * np.maximum(1 - priors, priors.min()) ** 2
+    return float(scatter.sum() / (scatter @ (priors / (observations + 1e-200))))
+
+
+def find_copies(problem: Problem, rows: LocalRows) -> Copies:
+    """Rank `rows`, which are the problem's or a sample of them, along one direction.
+
+    The ranks do not depend on the rows' order, the unit of X, the columns' offsets or
+    constant columns.
+    """
+    varies = problem.statistics.variances > 0
+    direction = np.zeros(len(varies))
+    direction[varies] = np.random.default_rng(0).normal(size=varies.sum())
+    rank = _ranks(
+        np.concatenate(rows.map(partial(_positions, direction), problem.reading))
+    )
+
+    # Class weights add no observations, and a row with any weight is at least one.
+    n_rows, factors, totals = problem.weighing
+    unit = max(n_rows.sum() / (totals / factors).sum(), 1) * totals.sum() / n_rows.sum()
+    counts = row_factors(rows.selection.y, unit / factors)
+    if rows.selection.weight is not None:
+        counts *= rows.selection.weight
+    return Copies(rank, counts, _are_counts(rows, rank, counts, varies))
+
+
+def join_near_copies(problem: Problem, copies: Copies, scale: NDArray | None) -> Copies:
+    """Give the near copies among the problem's rows one rank; `scale` is their unit."""
+    rows, varies = problem.rows, problem.statistics.variances > 0
+    assert isinstance(rows, LocalRows)
+    if copies.are_counts or varies.sum() <= _FEW_COLUMNS:
+        return copies
+    of_varying = random_directions(varies.sum())
+    directions = np.zeros((len(of_varying), len(varies)))
+    directions[:, varies] = of_varying / (1 if scale is None else scale[varies])
+    directions = (directions / np.abs(directions).max()).astype(problem.reading.dtype)
+    blocks = rows.map(lambda block: times_columns(directions, block.X), problem.reading)
+    one = np.empty(copies.rank.max() + 1, np.intp)
+    one[copies.rank] = np.arange(len(copies.rank))
+    points = np.concatenate(blocks, axis=1).T[one]
+    del blocks
+    points /= np.abs(points).max() or 1
+    points = points.astype(np.float32, copy=False)
+    y, labels = likeliest(rows.selection.y), np.zeros(len(one), np.intp)
+    np.maximum.at(labels, copies.rank, y)
+    leaders = near_copies(points, labels)
+    return copies._replace(rank=leaders.take(copies.rank))
+
+
+def _ranks(values: NDArray) -> NDArray:
+    """Return the inverse of `np.unique`, in half of its memory."""
+    order = values.argsort()
+    values = values[order]
+    is_new = np.append(False, values[1:] != values[:-1])
+    del values
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = is_new.cumsum()
+    return ranks
+
+
+def _positions(direction: NDArray, block: Block) -> NDArray:
+    X = block.X.astype(float, copy=False)
+    # BLAS would round equal rows differently in different places.
+    return (
+        np.einsum("ij,j->i", X, direction)
+        if isinstance(X, np.ndarray)
+        else X @ direction
+    )
+
+
+def _are_counts(
+    rows: LocalRows, rank: NDArray, counts: NDArray, varies: NDArray
+) -> bool:
+    """Tell a table of counts from copies, weights, and several answers to one row.
+
+    Fresh observations of a row differ in their labels, unless the row fixes its label.
+    """
+    y, n_distinct, total = rows.selection.y, rank.max() + 1, counts.sum()
+    if total < 1.000001 * n_distinct:
+        return False
+    if y.ndim == 1:
+        cell = np.unique(rank * rows.shape.n_classes + y, return_inverse=True)[1]
+        of_label = np.bincount(cell, counts).take(cell)
+    else:
+        of_label = np.bincount(rank, counts * y.max(axis=1)).take(rank)
+    has_other_label = np.bincount(rank, counts).take(rank) - of_label > 0.999999
+    labels = likeliest(y)
+    by_class = np.bincount(labels, counts * has_other_label) / np.maximum(
+        np.bincount(labels, counts), 1e-300
+    )
+    differ = by_class[np.bincount(labels) > 0].mean() > 0.5
+    # With more observations to a row than rows, nobody expects a new one.
+    if differ and total > n_distinct**2:
+        return True
+    # With no more rows than columns, the others could say nothing of one held out.
+    if not (differ or n_distinct <= varies.sum() + 1):
+        return False
+    order = np.argsort(rank, kind="stable")
+    in_order = rows.selection._replace(
+        y=y[order], weight=counts[order], picked=rows.selection.rows[order]
+    )
+    return bool(total * rows.take(in_order).probe(_chance_of_copy, _PAIRS) >= 1)
+
+
+def _chance_of_copy(X: Any) -> float:
+    """Return the chance that two rows agree, were their columns independent."""
+    order = np.random.default_rng(0).permutation(X.shape[0])
+    n_differing = (X[order] != X[np.roll(order, 1)]).sum(axis=0)
+    return float(np.prod(1 - np.asarray(n_differing) / len(order)))

@@ -1,0 +1,107 @@
+"""The rows that a default fit chooses by, in a form that the data alone fix.
+
+Copies are merged, the rows are put in the order of their ranks, and constant columns
+are left out. Of long data, only a sample is kept.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._rows import LocalRows, Selection, Shape, capped_shares, class_totals, likeliest
+from .._solver import Problem
+from .._validation import Weighing
+from .copies import Copies, effective_rows, find_copies, join_near_copies
+from .folds import Folds, deal, deal_counts
+from .units import standard_scale
+
+MOST_ROWS = 30_000
+_FEW_ROWS = 1_000  # below, folds hold out a fifth of the rows; from here on, a third
+_ENOUGH_HELD_OUT = 1_000  # no further fold is fitted for more
+
+
+class Sample(NamedTuple):
+    """A problem, in which a C is as strong a prior as in the one that it stands for."""
+
+    problem: Problem
+    folds: Folds
+    n_rows: float  # that its rows are worth
+    columns: NDArray  # of the whole problem
+    standard_scale: NDArray | None
+
+
+def draw_sample(whole: Problem) -> Sample:
+    """Draw the sample of a problem in which some column varies, and deal its folds."""
+    rows, priors, k = whole.rows, whole.priors, len(whole.priors)
+    assert isinstance(rows, LocalRows)
+    copies = find_copies(whole, rows)
+    of_whole = copies.observations(rows.selection.y, k)
+    of_whole *= whole.weighing.counts / rows.shape.class_counts
+    (y, weight, picked), copies = _merged(*_thinned(rows.selection, copies, k), k)
+    assert weight is not None
+    n_rows = effective_rows(priors, copies.observations(y, k))
+
+    weight = weight * (len(y) / weight.sum())
+    totals = class_totals(y, weight / len(y), k) * whole.user_weight
+    totals *= n_rows / effective_rows(priors, of_whole)
+    (columns,) = np.nonzero(whole.statistics.variances)
+    entries = min(rows.shape.entries_per_row, len(columns))
+    shape = Shape(class_totals(y, None, k), len(columns), entries)
+    has_all = len(columns) == rows.shape.n_features
+    problem = Problem(
+        rows.take(Selection(y, weight, picked), shape, None if has_all else columns),
+        Weighing(shape.class_counts, whole.weighing.factors, totals),
+        whole.fit_intercept,
+        whole.precision.is_float32,
+    )
+    scale = standard_scale(problem)
+    folds = _folds(likeliest(y), join_near_copies(problem, copies, scale))
+    return Sample(problem.without_outliers(), folds, n_rows, columns, scale)
+
+
+def _merged(selection: Selection, copies: Copies, k: int) -> tuple[Selection, Copies]:
+    """Return one row for each distinct row and label, in the order of their ranks."""
+    y, weight, rank = selection.y, selection.weights, copies.rank
+    cell = np.unique(rank * k + y if y.ndim == 1 else rank, return_inverse=True)[1]
+    totals = np.bincount(cell, weight)
+    one = np.empty(len(totals), np.intp)
+    one[cell] = np.arange(len(y))
+    if y.ndim == 1:
+        y = y[one]
+    else:
+        y = sparse.csr_array((weight / totals[cell], (cell, np.arange(len(y))))) @ y
+    rank = np.unique(rank[one], return_inverse=True)[1]
+    merged = Copies(rank, np.bincount(cell, copies.weight), copies.are_counts)
+    return Selection(y, totals, selection.rows[one]), merged
+
+
+def _thinned(selection: Selection, copies: Copies, k: int) -> tuple[Selection, Copies]:
+    """Thin the largest classes, and give their rows the weight of those dropped."""
+    shares = capped_shares(copies.distinct(selection.y, k), MOST_ROWS)
+    if shares.min() == 1:
+        return selection, copies
+    lots = np.random.default_rng(1).random(copies.rank.max() + 1, np.float32)
+    (y, weight, picked), labels = selection, likeliest(selection.y)
+    kept = np.flatnonzero(lots.take(copies.rank) < shares.take(labels))
+    weight = (1 if weight is None else weight[kept]) / shares.take(labels[kept])
+    return (
+        Selection(y[kept], weight, kept if picked is None else picked[kept]),
+        Copies(copies.rank[kept], copies.weight[kept], copies.are_counts),
+    )
+
+
+def _folds(y: NDArray, copies: Copies) -> Folds:
+    n_folds = 5 if len(y) < _FEW_ROWS else 3
+    n_fitted = -(-_ENOUGH_HELD_OUT * n_folds // len(y))
+    if copies.are_counts:
+        splits, held_out = deal_counts(copies.rank, y, copies.weight, n_folds)
+        assert held_out is not None
+        return Folds(splits[:n_fitted], held_out[:n_fitted])
+    splits = []
+    for train, test in deal(copies.rank, y, y >= 0, n_folds).splits[:n_fitted]:
+        # A class's only row is of no use held out.
+        is_alone = np.bincount(y[train], minlength=y.max() + 1)[y[test]] == 0
+        splits.append((np.append(train, test[is_alone]), test[~is_alone]))
+    return Folds(splits)
