@@ -20,7 +20,7 @@ from sk_bitempered import BiTemperedClassifier
 
 ROWS_A_CLASS, N_SEEDS = (8, 30, 100), 5
 MANY_CLASSES = 50  # such a set varies little between draws, and is slow to tune
-COLUMNS = ["data", "rows", "ours", "plain", "tuned"]
+COLUMNS = ["data", "rows", "method", "accuracy", "log loss", "confidence"]
 
 
 def draw(y: np.ndarray, n_rows: int, seed: int) -> np.ndarray:
@@ -45,19 +45,25 @@ def measure(data: DataSet, n_seeds: int, cache: Cache) -> Iterator[tuple]:
         for seed in range(1 if part.y.max() >= MANY_CLASSES else n_seeds):
             rows = draw(part.y, n_rows, seed)
             train = part.X[rows], part.y[rows]
-            ours = BiTemperedClassifier().fit(*train).score(*test)
-            yield data.name, n_rows, ours, *cache(peer_accuracies, *train, *test)
+            ours = scores(BiTemperedClassifier().fit(*train), *test)
+            found = [ours, *cache(peer_scores, *train, *test)]
+            for method, figures in zip(("ours", "plain", "tuned"), found, strict=True):
+                yield data.name, n_rows, method, *figures
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean accuracies, and our worst gap to each peer, in percent."""
-    by_set = 100 * results.groupby(["rows", "data"]).mean()
-    table = by_set.groupby("rows").mean()
-    for peer in "plain", "tuned":
-        gaps = (by_set["ours"] - by_set[peer]).unstack("rows")
-        table[f"worst gap to {peer}"] = [
-            f"{gaps[n].min():.1f} ({gaps[n].idxmin()})" for n in table.index
-        ]
+    """Return the mean accuracies, our worst gap, and how true the probabilities are."""
+    by_set = results.groupby(["rows", "data", "method"]).mean().unstack("method")
+    accuracy = 100 * by_set["accuracy"]
+    table = accuracy.groupby("rows").mean()
+    gaps = (accuracy["ours"] - accuracy["tuned"]).unstack("rows")
+    table["worst gap to tuned"] = [
+        f"{gaps[n].min():.1f} ({gaps[n].idxmin()})" for n in table.index
+    ]
+    losses = by_set["log loss"].groupby("rows").mean()
+    table["log loss, % of tuned"] = 100 * losses["ours"] / losses["tuned"]
+    errors = (100 * by_set["confidence"] - accuracy).abs().groupby("rows").mean()
+    table["confidence error"], table["that of tuned"] = errors["ours"], errors["tuned"]
     return table.rename_axis("Rows a class")
 
 
@@ -71,8 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
         found = list(
             measure(data, 1 if options.quick else N_SEEDS, Cache(options.cache))
         )
-        means = pd.DataFrame(found, columns=COLUMNS).groupby(["data", "rows"]).mean()
-        print((100 * means).round(1).to_string(header=not rows), flush=True)
+        means = pd.DataFrame(found, columns=COLUMNS).groupby(COLUMNS[:3]).mean()
+        print(means.round(3).to_string(header=not rows), flush=True)
         rows += found
     table = summarise(pd.DataFrame(rows, columns=COLUMNS))
     write_table(table, options.out / "few_rows.md", ".1f")

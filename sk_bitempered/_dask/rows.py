@@ -53,7 +53,7 @@ class DaskRows:
         )
         return task(self._gathered(self._sampled(shares))).compute()
 
-    def sample(self, shares: NDArray) -> "DaskRows":
+    def sample(self, shares: NDArray) -> DaskRows:
         """Return the rows of `Selection.sample`: the same, however X is cut."""
         selections, shape = self._sampled(shares), self.shape.sample(shares)
         if shape.n_rows * shape.entries_per_row > _MOST_GATHERED:
@@ -64,7 +64,7 @@ class DaskRows:
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
-    ) -> "DaskRows":
+    ) -> DaskRows:
         """Return these rows with the weights that `function` makes of blocks."""
         selections = self._map(_reweigh_block, function, conversion)
         return DaskRows(self._blocks, selections, self.shape)
@@ -92,21 +92,23 @@ class DaskRows:
         ]
 
     def _gathered(self, selections: list[Delayed]) -> Delayed:
-        return delayed(_gather)(*map(delayed(_picked), self._blocks, selections))
+        return delayed(_gather)(
+            *map(delayed(_picked), self._blocks, selections, strict=False)
+        )
 
     def _map(
         self, work: Callable, function: Callable, conversion: Any
     ) -> list[Delayed]:
         task = delayed(partial(work, function, conversion, self.shape), pure=False)
         blocks = [None] * len(self._blocks) if conversion is None else self._blocks
-        return list(map(task, blocks, self._selections))
+        return list(map(task, blocks, self._selections, strict=False))
 
 
 def _local(shape: Shape, block: Block | None, selection: Selection) -> LocalRows:
     return LocalRows(block and block.X, selection, shape, streams=True)
 
 
-def _on_sample(
+def _on_sample[Result](
     function: Callable[[LocalRows], Result], shape: Shape, block: Block
 ) -> Result:
     with borrowed_cores():

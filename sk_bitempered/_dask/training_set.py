@@ -88,7 +88,9 @@ class DaskSet:
             weights = [delayed(check_sample_weight)(sample_weight, n) for n in filled]
         features = [block for block, n in zip(features, lengths, strict=True) if n]
         join = delayed(partial(_join, self.classes), pure=False)
-        self.blocks = self._hold(list(map(join, features, labels, weights)))
+        self.blocks = self._hold(
+            list(map(join, features, labels, weights, strict=False))
+        )
 
     def tally(self) -> Tally:
         """Count the rows and weights of each class."""

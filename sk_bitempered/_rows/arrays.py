@@ -29,7 +29,7 @@ def column_medians(X: Any) -> NDArray:
 
 
 def capped_shares(counts: NDArray, total: float) -> NDArray:
-    """Return the share of each class that leaves `total` rows, from the largest first."""
+    """Return the share of each class that leaves `total` rows, by one cap on all."""
     ordered = np.sort(counts)
     smaller = ordered.cumsum() - ordered
     cap = ((total - smaller) / np.arange(len(counts), 0, -1)).max()

@@ -46,7 +46,7 @@ def _free_a_large_array() -> None:
     np.empty(2**24, np.uint8)
 
 
-def map_row_blocks(
+def map_row_blocks[Result](
     work: Callable[[slice], Result], n_rows: int, activations: int, entries: float = 1
 ) -> list[Result]:
     """Call `work` on each of `row_blocks`, on all the cores that are allowed."""

@@ -46,7 +46,7 @@ class Selection(NamedTuple):
     weight: NDArray | None
     picked: NDArray | None
 
-    def sample(self, shares: NDArray, seed: int, skipped: int = 0) -> "Selection":
+    def sample(self, shares: NDArray, seed: int, skipped: int = 0) -> Selection:
         """Keep a share of each class's rows, reweighted to stand for them all.
 
         If these rows come after `skipped` others, they draw as they would with them.
@@ -116,7 +116,7 @@ class Shape(NamedTuple):
         """Whether X is too large to keep a converted copy of."""
         return self.n_rows * self.entries_per_row > _KEPT_ENTRIES
 
-    def sample(self, shares: NDArray) -> "Shape":
+    def sample(self, shares: NDArray) -> Shape:
         """Return the expected shape of a sample."""
         return self._replace(class_counts=self.class_counts * shares)
 
@@ -131,15 +131,15 @@ class Rows(Protocol):
     ) -> Sums:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
 
-    def locally(self, function: Callable[["LocalRows"], Result], n_rows: int) -> Result:
+    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
         """Return `function` of rows in one process: all if they are, else so many."""
 
-    def sample(self, shares: NDArray) -> "Rows":
+    def sample(self, shares: NDArray) -> Rows:
         """Return the rows of `Selection.sample`."""
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
-    ) -> "Rows":
+    ) -> Rows:
         """Return these rows with the weights that `function` makes of blocks."""
 
     def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
@@ -188,7 +188,7 @@ class LocalRows:
         totals: list[Any] = []
 
         def add(sums: Sums) -> None:
-            totals[:] = map(iadd, totals, sums) if totals else sums
+            totals[:] = map(iadd, totals, sums, strict=False) if totals else sums
 
         thread_feed(
             lambda part: function(self._block(part, conversion)), self._parts, add
@@ -203,7 +203,7 @@ class LocalRows:
             lambda part: function(self._block(part, conversion)), self._parts
         )
 
-    def locally(self, function: Callable[["LocalRows"], Result], n_rows: int) -> Result:
+    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
         """Return `function` of these rows, which are in one process already."""
         return function(self)
 
@@ -212,27 +212,27 @@ class LocalRows:
         selection: Selection,
         shape: Shape | None = None,
         columns: NDArray | None = None,
-    ) -> "LocalRows":
+    ) -> LocalRows:
         """Return other rows of the same X, and perhaps only some of its columns."""
         columns = self._columns if columns is None else columns
         shape = shape or self.shape
         return LocalRows(self._X, selection, shape, self._streams, columns)
 
-    def sample(self, shares: NDArray) -> "LocalRows":
+    def sample(self, shares: NDArray) -> LocalRows:
         """Return the rows of `Selection.sample`."""
         selection = self.selection.sample(shares, seed=round(self.shape.n_rows))
         return self.take(selection, self.shape.sample(shares))
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
-    ) -> "LocalRows":
+    ) -> LocalRows:
         """Return these rows with the weights that `function` makes of blocks."""
         weights = self.map(function, conversion)
         other = copy(self)  # it shares the converted blocks
         other.selection = self.selection._replace(weight=np.concatenate(weights, -1))
         return other
 
-    def for_models(self, factors: NDArray) -> "LocalRows":
+    def for_models(self, factors: NDArray) -> LocalRows:
         """Return these rows for several models: `factors` is (models, rows)."""
         y, weight, picked = self.selection
         weight = factors if weight is None else factors * weight

@@ -53,7 +53,7 @@ def borrowed_cores() -> Iterator[None]:
             _borrower.loan = None
 
 
-def thread_map(
+def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item]
 ) -> list[Result]:
     """Map in order, on the cores that this thread has borrowed."""
@@ -62,7 +62,7 @@ def thread_map(
     return results
 
 
-def thread_feed(
+def thread_feed[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     consume: Callable[[Result], None],

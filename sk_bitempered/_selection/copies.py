@@ -94,7 +94,7 @@ def join_near_copies(problem: Problem, copies: Copies, scale: NDArray | None) ->
     y, labels = likeliest(rows.selection.y), np.zeros(len(one), np.intp)
     np.maximum.at(labels, copies.rank, y)
     leaders = near_copies(points, labels)
-    return copies._replace(rank=leaders.take(copies.rank))
+    return copies._replace(rank=_ranks(leaders).take(copies.rank))
 
 
 def _ranks(values: NDArray) -> NDArray:

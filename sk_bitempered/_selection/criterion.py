@@ -15,8 +15,8 @@ from .._rows import map_row_blocks
 from ..loss.core import Loss
 from ..loss.formulas import activation_unit
 
-# The loss and its slope are measured at these m, and interpolated log against log. Without a
-# cap, a rare class that is told apart by chance would send m past 100.
+# The loss and its slope are measured at these m, and interpolated log against log.
+# Without a cap, a rare class that is told apart by chance would send m past 100.
 _MEASURED = np.array([1.0, 2.0, 4.0])
 _NO_LOSS = 1e-6  # below, a mean loss is rounding error
 _SCALES = np.geomspace(_MEASURED[0], _MEASURED[-1], 257)
@@ -53,6 +53,11 @@ class HeldOut(NamedTuple):
         scores = np.broadcast_to(0.0, (len(origin), len(self.y)))
         return self._losses(loss, scores, origin, np.zeros(1))[0, 0]
 
+    def floor(self, loss: Loss) -> NDArray:
+        """Return what makes a soft label's loss that of a label drawn from it."""
+        k = self.n_classes
+        return k ** (1 - loss.t1) * loss.least_value(self.y.T, k)
+
     def mean(self, values: NDArray) -> float:
         """Return the weighted mean over the rows."""
         return float(values @ self.weight / (self.weight.sum() or 1))
@@ -82,4 +87,6 @@ class HeldOut(NamedTuple):
             found[..., part] = np.reshape([losses, along], (2, len(scales), -1))
 
         map_row_blocks(fill, len(self.y), len(scales) * max(n_scores, 2))
-        return found * k ** (1 - loss.t1)
+        found *= k ** (1 - loss.t1)
+        found[0] += self.floor(loss)
+        return found

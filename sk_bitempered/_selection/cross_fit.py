@@ -55,7 +55,7 @@ class FoldFits(NamedTuple):
         """The objective without its penalty, summed over the folds."""
         return sum(batch.loss for batch in self.batches)
 
-    def toward(self, other: "FoldFits", share: float, settings: Settings) -> "FoldFits":
+    def toward(self, other: FoldFits, share: float, settings: Settings) -> FoldFits:
         """Return the fits that lie this share of the way to others."""
         batches = [
             a._replace(parameters=a.parameters + share * (b.parameters - a.parameters))
@@ -91,7 +91,7 @@ class CrossFit:
         self._tests = [self._of_X(rows.selection.rows[test]) for test in tests]
         self.rows = np.concatenate(tests)
         self.fold = np.repeat(np.arange(n_folds), list(map(len, tests)))
-        y, share = self._y[self.rows], 1.0
+        y, share = self._y[self.rows], np.ones(len(self.rows))
         if folds.held_out is not None:
             share = folds.held_out[self.fold, self.rows]
         self.weight = share * self._weight[self.rows]
@@ -200,7 +200,7 @@ class CrossFit:
         return self.problem.rows.take(Selection(np.arange(len(rows)), None, rows))
 
     def _problem(self, batch: range) -> Problem:
-        factors = np.empty((len(batch), len(self._y)))
+        factors: NDArray = np.empty((len(batch), len(self._y)))
         priors, held_out = self.problem.priors, self.folds.held_out
         by_class = self.problem.weighing.factors
         for of_fold, i in zip(factors, batch, strict=True):

@@ -14,7 +14,7 @@ class Folds(NamedTuple):
     splits: list[Split]
     held_out: NDArray | None = None  # of each such row's weight, as (folds, rows)
 
-    def among(self, rows: NDArray, n_rows: int) -> "Folds":
+    def among(self, rows: NDArray, n_rows: int) -> Folds:
         """Return the folds of only these of the `n_rows`, numbered as they come."""
         position = np.full(n_rows, -1)
         position[rows] = np.arange(len(rows))

@@ -147,7 +147,9 @@ class Path:
         return mean(gains) > _SIGNIFICANT * (variance / n_rows) ** 0.5
 
     def _training_loss(self, rung: Rung) -> float:
-        return rung.fits.training_loss / self.folds.training_weight
+        held_out = self.folds.held_out
+        floor = held_out.mean(held_out.floor(self.settings.loss))
+        return rung.fits.training_loss / self.folds.training_weight + floor
 
 
 def best_path(

@@ -41,11 +41,11 @@ def draw_sample(whole: Problem) -> Sample:
     of_whole *= whole.weighing.counts / rows.shape.class_counts
     (y, weight, picked), copies = _merged(*_thinned(rows.selection, copies, k), k)
     assert weight is not None
-    n_rows = effective_rows(priors, copies.observations(y, k))
+    of_sample = copies.observations(y, k)
 
     weight = weight * (len(y) / weight.sum())
     totals = class_totals(y, weight / len(y), k) * whole.user_weight
-    totals *= n_rows / effective_rows(priors, of_whole)
+    totals *= effective_rows(priors, of_sample) / effective_rows(priors, of_whole)
     (columns,) = np.nonzero(whole.statistics.variances)
     entries = min(rows.shape.entries_per_row, len(columns))
     shape = Shape(class_totals(y, None, k), len(columns), entries)
@@ -57,7 +57,9 @@ def draw_sample(whole: Problem) -> Sample:
         whole.precision.is_float32,
     )
     scale = standard_scale(problem)
-    folds = _folds(likeliest(y), join_near_copies(problem, copies, scale))
+    copies = join_near_copies(problem, copies, scale)
+    folds = _folds(likeliest(y), copies)
+    n_rows = effective_rows(priors, copies.observations(y, k))
     return Sample(problem.without_outliers(), folds, n_rows, columns, scale)
 
 

@@ -18,7 +18,7 @@ class Moments(NamedTuple):
     first: NDArray  # (sets, features)
     second: NDArray  # (sets, features), or (sets, features, features)
 
-    def times(self, factor: float | NDArray) -> "Moments":
+    def times(self, factor: float | NDArray) -> Moments:
         """Scale all the sets by one number, or by a number each."""
         factors = np.reshape(factor, (-1, 1))
         spread = factors if self.second.ndim == 2 else factors[:, None]
@@ -26,9 +26,9 @@ class Moments(NamedTuple):
             self.mass * factors[:, 0], self.first * factors, self.second * spread
         )
 
-    def plus(self, other: "Moments") -> "Moments":
+    def plus(self, other: Moments) -> Moments:
         """Pool two sets of rows."""
-        return Moments(*map(np.add, self, other))
+        return Moments(*map(np.add, self, other, strict=False))
 
     def means(self, centred: bool) -> NDArray:
         """Return what the columns are centred on: their means, or zeros."""

@@ -26,7 +26,7 @@ class Curvature(NamedTuple):
 
 def precondition(
     objective: Objective, curvature: Curvature, at: Point
-) -> "DiagonalWhitening":
+) -> DiagonalWhitening:
     """Return the change of variables for the loss's curvature plus the penalty's."""
     if curvature.joint is not None:
         return JointWhitening(objective, curvature, at)

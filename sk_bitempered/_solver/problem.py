@@ -50,7 +50,7 @@ class Problem:
             self.statistics = ColumnStatistics(self.inlying_rows, fit_intercept, False)
         self._matrices: dict[type, Moments] = {}
 
-    def for_models(self, factors: NDArray) -> "Problem":
+    def for_models(self, factors: NDArray) -> Problem:
         """Return this problem for several models, with these factors on the rows."""
         assert isinstance(self.rows, LocalRows)
         assert isinstance(self.inlying_rows, LocalRows)
@@ -64,16 +64,16 @@ class Problem:
         return other
 
     def locally[Result](
-        self, function: Callable[["Problem"], Result], n_rows: int
+        self, function: Callable[[Problem], Result], n_rows: int
     ) -> Result:
-        """Return `function` of this problem with its rows replaced by `Rows.locally`."""
+        """Return `function` of this problem, with the rows of `Rows.locally`."""
         bare = copy(self)
         for name in "rows", "inlying_rows", "samples":
             vars(bare).pop(name, None)
         return self.rows.locally(partial(bare._call_with, function), n_rows)
 
     def _call_with[Result](
-        self, function: Callable[["Problem"], Result], rows: Rows
+        self, function: Callable[[Problem], Result], rows: Rows
     ) -> Result:
         self.rows = rows
         return function(self)
@@ -85,7 +85,7 @@ class Problem:
         is_float32 = self.precision.is_float32 and shift is None
         return Conversion(np.float32 if is_float32 else np.float64, shift)
 
-    def without_outliers(self) -> "Problem":
+    def without_outliers(self) -> Problem:
         """Return this problem on its inlying rows."""
         other = copy(self)
         other.rows, other.has_outliers = self.inlying_rows, False

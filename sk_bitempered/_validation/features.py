@@ -133,7 +133,7 @@ def _name_bad_columns(frame: nw.DataFrame, cause: Exception) -> None:
     for column in frame.iter_columns() if len(frame) else ():
         try:
             values = np.asarray(column.drop_nulls().to_numpy(), float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             fault = "text or other things that are not numbers"
         else:
             is_missing = len(values) < len(column) or np.isnan(values).any()

@@ -32,7 +32,7 @@ class Weighing(NamedTuple):
         """Which classes take part in the fit."""
         return self.totals > 0
 
-    def of_classes_in_use(self) -> "Weighing":
+    def of_classes_in_use(self) -> Weighing:
         """Leave out the classes without weight."""
         return Weighing(*(part[self.has_weight] for part in self))
 

@@ -22,7 +22,7 @@ class Annotations(NamedTuple):
     @classmethod
     def from_answers(
         cls, rows: NDArray, annotators: NDArray, labels: NDArray, shape: tuple[int, int]
-    ) -> "Annotations":
+    ) -> Annotations:
         """Gather answers, for a `shape` of so many rows and annotators."""
         k = int(labels.max(initial=0)) + 1
         outcomes, outcome = np.unique(annotators * k + labels, return_inverse=True)
@@ -31,7 +31,7 @@ class Annotations(NamedTuple):
         return cls(table, outcomes // k, outcomes % k, shape[1])
 
     @classmethod
-    def from_labels(cls, y: NDArray) -> "Annotations":
+    def from_labels(cls, y: NDArray) -> Annotations:
         """Take one label a row for the answers of a single annotator."""
         rows = np.arange(len(y))
         return cls.from_answers(rows, 0 * rows, y, (len(y), 1))
@@ -50,7 +50,7 @@ class Annotations(NamedTuple):
         """Tell whether any row has more than one answer."""
         return bool(self.counts().max() > 1)
 
-    def take(self, rows: NDArray | slice) -> "Annotations":
+    def take(self, rows: NDArray | slice) -> Annotations:
         """Return the answers to some of the rows."""
         return self._replace(table=self.table[rows])
 

@@ -7,13 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._rows import borrowed_cores
-from .._selection import Calibrated, solve_automatically
+from .._selection import Calibrated
 from .._solver import (
-    Problem,
-    Settings,
     Trainer,
     check_trainable,
-    is_auto,
     solve,
 )
 from .._storage import State
@@ -128,9 +125,7 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            best = outcome.best.settings._replace(
-                tol=self.tol, max_iter=self.max_iter, column_scale=None
-            )
+            best, score_scale = outcome.best.settings, outcome.best.rung.score_scale
             del outcome  # each of these holds several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
@@ -144,14 +139,10 @@ class NoiseCorrectedClassifier(TemperatureSearch):
                 weighing = weigh(data, self.class_weight)
                 check_trainable(data, weighing, self.label_smoothing)
                 trainer = Trainer(data, weighing, self.fit_intercept)
-                solution = self._solve(trainer.problem, best)
+                settings = best._replace(tol=self.tol, max_iter=self.max_iter)
+                solution = Calibrated(solve(trainer.problem, settings), score_scale)
             self._record(trainer, solution)
         return self
-
-    def _solve(self, problem: Problem, best: Settings) -> Calibrated:
-        if is_auto(self.Cs, "Cs"):
-            return solve_automatically(problem, best._replace(l1_ratio=self.l1_ratio))
-        return Calibrated(solve(problem, best), 1)
 
     @property
     def label_issues_(self) -> LabelIssues:

@@ -35,7 +35,7 @@ class GivenLabels(NamedTuple):
     annotations: Annotations | None = None
     names: NDArray | None = None  # of the annotators
 
-    def among(self, classes: NDArray, positions: NDArray) -> "GivenLabels":
+    def among(self, classes: NDArray, positions: NDArray) -> GivenLabels:
         """Return the labels among more classes, in which these have `positions`."""
         annotations = self.annotations
         if annotations is not None:
@@ -58,7 +58,7 @@ class Observed(NamedTuple):
         """The number of classes."""
         return len(self.frequencies)
 
-    def take(self, rows: NDArray | slice) -> "Observed":
+    def take(self, rows: NDArray | slice) -> Observed:
         """Return some of the rows."""
         of_rows = self.vote[rows], self.weight[rows], self.known[rows]
         return Observed(*of_rows, self.annotations.take(rows), self.frequencies)

@@ -54,7 +54,7 @@ def list_cells(
 
     right = np.divmod(np.arange(n_annotators * k), k)
     errors = annotator[wrong], label[wrong], true
-    a, j, z = map(np.append, (*right, right[1]), errors)
+    a, j, z = map(np.append, (*right, right[1]), errors, strict=False)
     seen = np.append((annotator * k + label)[used], np.arange(len(right[0]), len(a)))
     in_outcomes = np.append(used, wrong) * k + z[seen]
     return Cells(a * k + j, j * k + z, a * k + z, seen, in_outcomes)
@@ -81,17 +81,17 @@ class CellTable(NamedTuple):
     @classmethod
     def from_factors(
         cls, cells: Cells, by_label: NDArray, shared: NDArray, own: NDArray
-    ) -> "CellTable":
+    ) -> CellTable:
         """Return the table without a factor by class. `own` are the listed cells'."""
         listed = by_label.take(cells.in_by_label) * shared.take(cells.in_shared) * own
         return cls(cells, by_label, shared, np.ones_like(by_label), listed, 1 - 1 / own)
 
-    def times_by_label(self, factors: NDArray) -> "CellTable":
+    def times_by_label(self, factors: NDArray) -> CellTable:
         """Return the table with further factors [a, j]."""
         listed = self.listed * factors.take(self.cells.in_by_label)
         return self._replace(by_label=self.by_label * factors, listed=listed)
 
-    def times_by_class(self, factors: NDArray) -> "CellTable":
+    def times_by_class(self, factors: NDArray) -> CellTable:
         """Return the table with further factors [a, z]."""
         listed = self.listed * factors.take(self.cells.in_by_class)
         return self._replace(by_class=self.by_class * factors, listed=listed)

@@ -23,7 +23,7 @@ class Loss(NamedTuple):
     t2: float
     label_smoothing: float = 0.0
 
-    def as_logistic(self) -> "Loss":
+    def as_logistic(self) -> Loss:
         """Return this loss at t1 = t2 = 1."""
         return self._replace(t1=1.0, t2=1.0)
 
@@ -31,6 +31,13 @@ class Loss(NamedTuple):
         """Return each row's loss, and its gradient in the shape of the activations."""
         losses, gradient = self._of_softmax(softmax(a, self.t2), y)
         return losses, gradient[-len(a) :]
+
+    def least_value(self, y: NDArray, n_classes: int) -> NDArray:
+        """Return what each row's loss has had taken off, to be 0 at p = y."""
+        if not (self.label_smoothing or y.ndim == 2):
+            return np.zeros(len(y))
+        y = smooth_labels(y, self.label_smoothing, like=np.empty(n_classes))
+        return least_expected_loss(y, self.t1)
 
     def class_curvature(self, a: NDArray) -> NDArray:
         """Return the diagonal of each row's Gauss-Newton matrix."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = Any  # of NumPy, PyTorch or JAX, or a value in an ONNX graph
+type Array = Any  # of NumPy, PyTorch or JAX, or a value in an ONNX graph
 
 
 class Library(NamedTuple):

@@ -14,10 +14,10 @@ class Value:
 
     dtype = np.float64
 
-    def __init__(self, graph: "Graph", name: str) -> None:
+    def __init__(self, graph: Graph, name: str) -> None:
         self.graph, self.name = graph, name
 
-    def _apply(self, kind: str, other: Any) -> "Value":
+    def _apply(self, kind: str, other: Any) -> Value:
         return self.graph.node(kind, self, other)
 
     __add__ = __radd__ = partialmethod(_apply, "Add")

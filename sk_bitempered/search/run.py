@@ -58,6 +58,18 @@ class Outcome(NamedTuple):
         """The candidate that won."""
         return self.candidates[self.best_index]
 
+    def out_of_fold(self) -> NDArray:
+        """Return each row's probabilities by the winner; one fold must hold it out."""
+        (trainer, given, folds, *_), rung = self.prepared, self.best.rung
+        tests = [test for _, test in given.splits]
+        with borrowed_cores():
+            found = folds.probabilities(
+                folds.stretched(rung.fits, rung.score_scale), tests
+            )
+        probabilities = np.zeros((len(found), len(trainer.classes)), found.dtype)
+        probabilities[np.ix_(np.concatenate(tests), trainer.has_weight)] = found
+        return probabilities
+
     def refit(self, shared: Settings) -> Calibrated:
         """Fit all rows. From the mean of its folds, that ends in the basin that won."""
         fits, _, score_scale, _ = self.best.rung
@@ -82,13 +94,11 @@ def prepare(
         problem, rows = trainer.problem, trainer.problem.rows
         assert isinstance(rows, LocalRows)
         copies, used = find_copies(problem, rows), rows.selection.rows
-        observations = copies.observations(rows.selection.y, len(problem.priors))
-        n_rows, scale = (
-            effective_rows(problem.priors, observations),
-            standard_scale(problem),
-        )
+        scale = standard_scale(problem)
         if is_dealt:
             copies = join_near_copies(problem, copies, scale)
+        observations = copies.observations(rows.selection.y, len(problem.priors))
+        n_rows = effective_rows(problem.priors, observations)
         rank, weight = np.full(len(data.y), -1), np.zeros(len(data.y))
         rank[used], weight[used] = copies.rank, copies.weight
         given = split(Copies(rank, weight, copies.are_counts))

@@ -35,7 +35,7 @@ class UserScorer(NamedTuple):
     X: Any
     params: dict[str, Any]
 
-    def times(self, factors: NDArray) -> "UserScorer":
+    def times(self, factors: NDArray) -> UserScorer:
         """Return the scorer with factors on its rows' weights, if it has any."""
         if (weight := self.params.get("sample_weight")) is None:
             return self

@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
-from sk_bitempered.audit.predictors.copies import near_copies
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -18,6 +17,7 @@ from sk_bitempered import (
     NoiseCorrectedClassifier,
     find_label_issues,
 )
+from sk_bitempered._selection import near_copies, random_directions
 from sk_bitempered.audit.predictors import Standardised
 
 
@@ -40,7 +40,7 @@ def test_near_copies_do_not_vouch_for_each_other(estimator, n_copies, jitter):
 
 def test_near_copies_are_found_in_long_data_and_nothing_else_is():
     X, _, y, rows = with_near_copies(4000, 3, 0.1)
-    units = near_copies(Standardised(X, np.ones(len(X))), y)
+    units = near_copies(X @ random_directions(100).T, y)
     assert pd.Series(rows).groupby(units).nunique().max() == 1
     assert np.mean(pd.Series(units).groupby(rows).nunique() == 1) > 0.97
 
@@ -48,7 +48,7 @@ def test_near_copies_are_found_in_long_data_and_nothing_else_is():
 @pytest.mark.parametrize("n_features", [1, 2])
 def test_crowded_rows_form_no_large_sets_of_copies(n_features):
     X = np.random.default_rng(0).normal(size=(5000, n_features))
-    units = near_copies(Standardised(X, np.ones(5000)), 1 * (X[:, 0] > 0))
+    units = near_copies(X, 1 * (X[:, 0] > 0))
     assert np.unique(units, return_counts=True)[1].max() < 100
 
 

@@ -67,6 +67,15 @@ def test_allowing_for_random_labels_gains_likelihood_only_where_there_are_some()
         assert (max(s.noisy_likelihood for s in scores) > plain + 2) == is_noisy
 
 
+def test_a_search_gives_the_out_of_fold_probabilities_that_it_scored():
+    X, y = gaussians(300, [1, 1, 1], 3)
+    outcome, model = run(X, y), BiTemperedClassifierCV().fit(X, y)
+    assert outcome.best.settings.C == model.C_
+    assert_allclose(
+        np.mean(outcome.out_of_fold().argmax(axis=1) == y), model.best_score_
+    )
+
+
 def test_the_import_loads_no_progress_bar():
     """In a notebook without widgets, that would warn."""
     program = "import sys, sk_bitempered; print('tqdm.auto' in sys.modules)"

@@ -17,9 +17,15 @@ def test_a_draw_has_so_many_rows_of_each_class_that_has_them():
 
 
 def test_the_worst_gap_is_that_of_a_set_s_mean():
-    rows = [("a", 8, 0.5, 0.6, 0.5), ("a", 8, 0.6, 0.6, 0.5), ("b", 8, 0.9, 0.8, 0.92)]
+    ours = [("a", 0.5, 0.9, 0.4), ("a", 0.6, 0.9, 0.6), ("b", 0.9, 0.1, 0.93)]
+    tuned = [("a", 0.5, 1.0, 0.5), ("b", 0.92, 1.0, 0.82)]
+    rows = [
+        (name, 8, method, *figures)
+        for method, found in {"ours": ours, "tuned": tuned}.items()
+        for name, *figures in found
+    ]
     found = summarise(pd.DataFrame(rows, columns=COLUMNS)).loc[8].tolist()
-    assert found == [pytest.approx(72.5), 70, 71, "-5.0 (a)", "-2.0 (b)"]
+    assert found == pytest.approx([72.5, 71, "-2.0 (b)", 50, 4, 5])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -33,12 +33,7 @@ def search_and_predict(
     check_partition(splits, len(vote))
     with borrowed_cores():
         scores = empty_scores(3, observed)
-        tests, (fits, _, m, _) = [t for _, t in splits], outcome.best.rung
-        folds = outcome.prepared.folds
-        found = folds.probabilities(folds.stretched(fits, m), tests)
-        P = np.zeros((len(data.classes), len(vote)), found.dtype)
-        P[np.ix_(outcome.prepared.trainer.has_weight, np.concatenate(tests))] = found.T
-        fill_scores(scores[0], P[rows.active], observed)
+        fill_scores(scores[0], outcome.out_of_fold().T[rows.active], observed)
         entries = weight, vote, np.arange(len(vote) + 1)
         memberships = sparse.csc_array(entries, scores.shape[1:])
         scores[1] = class_means(standardised, memberships, splits)
