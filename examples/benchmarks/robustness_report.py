@@ -62,6 +62,7 @@ def report(rows: pd.DataFrame, out: Path) -> None:
     precision = best_cleanlab(results.means("table", "precision"))
     write(with_mean(precision.groupby("noise").mean().loc[list(KINDS)]), "audit_tables")
     write(log_losses(results), "log_losses", ".3f")
+    write(confidence(results), "confidence", ".3g")
     write(clean_labels(results), "clean_labels", ".3g")
     if results.has("text"):
         write(by_noise(results.lost("text")), "lost_text", ".2f")
@@ -123,6 +124,25 @@ def log_losses(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename(columns=SHORT)
 
 
+def confidence(results: Results) -> pd.DataFrame:
+    """Return the mean over the sets of |mean confidence - accuracy|, in points."""
+    rows = {}
+    for title, kind, noise in (
+        ("Clean tables", "table", "clean"),
+        ("Clean tables, raw units", "table", "raw"),
+        ("Clean text", "text", "clean"),
+        ("Sets with real noise, true labels", "real", "clean"),
+        ("Sets with real noise, as labelled", "real", "real"),
+        ("Tables, uniform20", "table", "uniform20"),
+    ):
+        if results.has(kind):
+            sure, right = (
+                results.under(kind, m, noise) for m in ("confidence", "accuracy")
+            )
+            rows[title] = (sure - right)[METHODS].abs().mean()
+    return pd.DataFrame(rows).T.rename(columns=SHORT)
+
+
 def clean_labels(results: Results) -> pd.DataFrame:
     rows = {}
     for kind, title in (
@@ -134,6 +154,8 @@ def clean_labels(results: Results) -> pd.DataFrame:
             loss = results.under(kind, "log loss", "clean").mean()
             rows[f"Accuracy, {title}"] = results.under(kind, "accuracy", "clean").mean()
             rows[f"Log loss over tuned, {title}"] = loss / loss["tuned"]
+    raw = results.under("table", "log loss", "raw").mean()
+    rows["Log loss over tuned, raw tables"] = raw / raw["tuned"]
     rows["Balanced accuracy, rare classes"] = results.under(
         "table", "balanced accuracy", "rare"
     ).mean()

@@ -2,7 +2,8 @@
 
 from .automatic import Calibrated, solve_automatically
 from .copies import Copies, effective_rows, find_copies, join_near_copies
-from .cross_fit import CrossFit, FoldFits
+from .criterion import LARGEST_SCALE, HeldOut
+from .cross_fit import CrossFit
 from .folds import Folds, Split, deal, deal_counts
 from .near_copies import near_copies, random_directions
 from .path import HIGHEST_RUNG, Path, Rung, best_path, evaluate
@@ -10,11 +11,12 @@ from .units import standard_scale
 
 __all__ = [
     "HIGHEST_RUNG",
+    "LARGEST_SCALE",
     "Calibrated",
     "Copies",
     "CrossFit",
-    "FoldFits",
     "Folds",
+    "HeldOut",
     "Path",
     "Rung",
     "Split",

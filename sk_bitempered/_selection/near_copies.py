@@ -11,8 +11,8 @@ from .._rows import row_blocks
 # harm.
 _NEAR = 0.5
 # These set the time, and the chance that a pair is missed.
-_PROJECTIONS, _MOST_TREES, _LEAF = 32, 4, 64
-_FEW_FOUND = 0.1  # of the rows: after such a tree, another is not worth its time
+_PROJECTIONS, _MOST_TREES, _LEAF = 48, 4, 128
+_FEW_FOUND = 0.02  # of the rows: after such a tree, another is not worth its time
 
 
 def random_directions(n_columns: int) -> NDArray:

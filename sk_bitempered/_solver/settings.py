@@ -56,7 +56,7 @@ def check_column_scale(scale: Any, n_features: int) -> NDArray | None:
     """Return a new array of one positive number for each column, or None."""
     if scale is None:
         return None
-    message = f"column_scale must be None, or a positive number for each of {n_features} columns."
+    message = f"column_scale must be None, or {n_features} positive numbers."
     try:
         values = np.array(scale, float)
     except (TypeError, ValueError) as error:

@@ -5,6 +5,7 @@ from math import isclose
 import numpy as np
 from numpy.typing import NDArray
 
+from .._rows import LocalRows
 from .._validation import TrainingSet, Weighing, check_classes_in_use
 from ..loss.formulas import activation_unit
 from .model import LinearModel, add_absent_classes, remove_absent_classes
@@ -49,7 +50,13 @@ class Trainer:
         rows, self.columns = data.rows(factors, in_use.counts)
         self.problem = Problem(rows, in_use, fit_intercept, data.dtype == np.float32)
 
-    def compact_model(self, parameters: NDArray, t2: float) -> LinearModel:
+    @property
+    def rows(self) -> NDArray:
+        """The rows of X that have weight, and so are the problem's."""
+        assert isinstance(self.problem.rows, LocalRows)
+        return self.problem.rows.selection.rows
+
+    def _compact_model(self, parameters: NDArray, t2: float) -> LinearModel:
         """Return one model's parameters as a model of all classes, on `columns`."""
         table = add_absent_classes(parameters * self._unit(t2), self.has_weight, t2)
         if self.problem.precision.may_store_float32(parameters, table):
@@ -59,7 +66,7 @@ class Trainer:
 
     def model(self, parameters: NDArray, t2: float) -> LinearModel:
         """Return one model's parameters as a model of all classes and columns."""
-        model = self.compact_model(parameters, t2)
+        model = self._compact_model(parameters, t2)
         if self.columns is None:
             return model
         coef = np.zeros((len(model.coef), self._n_features), model.coef.dtype, "F")

@@ -2,40 +2,36 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._rows import borrowed_cores
-from .._selection import Calibrated
 from .._solver import (
-    Trainer,
-    check_trainable,
-    solve,
+    DEFAULT_LOSS,
 )
 from .._storage import State
-from .._validation import LocalSet, encode, weigh
-from ..search import TemperatureSearch
-from .findings import Findings, find
+from ..search import TemperatureSearch, check_search
+from .correction import fit_corrected
+from .findings import find
 from .inputs import check_audit
 from .issues import LabelIssues, migrate_issues
 from .predictors import search_and_predict
 from .report import report
 from .review import check_reviews
-from .rows import AuditedRows
 
 
 class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
 
-    It searches as :class:`BiTemperedClassifierCV` does, and audits the labels as
+    It chooses C as :class:`BiTemperedClassifierCV` does, and audits the labels as
     :func:`find_label_issues` does. Then it fits one linear model, in which a label
     counts for less the more doubtful it is. So its probabilities are estimates
     for the true class, and not for the label that a row would be given.
 
     Parameters
     ----------
-    temperatures, Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
+    temperatures : sequence of (t1, t2) or "auto", default="auto"
+        The pairs to try. ``"auto"`` is the one pair of :class:`BiTemperedClassifier`.
+    Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifierCV`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out each row exactly once. With an integer, copies
@@ -52,10 +48,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         counts only the noise that X reveals.
     label_issues_ : LabelIssues
         The audit of the training rows.
-    t1_, t2_, C_ : float
-        The settings of the final fit. With ``Cs="auto"`` its C is chosen afresh, since
-        corrected labels need less penalty, unless that gives under a tenth of the
-        search's.
+    t1_, t2_, C_, column_scale_, score_scale_
+        The settings of the final fit. With ``Cs="auto"`` its C is the search's, raised
+        by as much as the rows have lost in weight. Its score scale is measured afresh.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
     classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
@@ -76,6 +71,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     array([[0.75, 0.25],
            [0.  , 1.  ]])
     """
+
+    _automatic_temperatures = (DEFAULT_LOSS[:2],)  # a search gained nothing
 
     def fit(
         self,
@@ -125,23 +122,14 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            best, score_scale = outcome.best.settings, outcome.best.rung.score_scale
-            del outcome  # each of these holds several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
-            data = _corrected(data, rows, findings, issues)
-            del predictions, findings
-
             self._audit = vars(issues)
             self.noise_matrix_ = issues.noise_matrix
             self.noise_rate_ = issues.noise_rate
-            with borrowed_cores():
-                weighing = weigh(data, self.class_weight)
-                check_trainable(data, weighing, self.label_smoothing)
-                trainer = Trainer(data, weighing, self.fit_intercept)
-                settings = best._replace(tol=self.tol, max_iter=self.max_iter)
-                solution = Calibrated(solve(trainer.problem, settings), score_scale)
-            self._record(trainer, solution)
+            del predictions
+            final = fit_corrected(check_search(self), outcome, data, rows, findings)
+            self._record(*final)
         return self
 
     @property
@@ -155,24 +143,3 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         if "_audit" in state:
             state["_audit"] = migrate_issues(state["_audit"], stored_format)
         return TemperatureSearch._migrate(state, stored_format)
-
-
-def _corrected(
-    data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
-) -> LocalSet:
-    """Return the training set reweighted and, with more evidence, relabelled."""
-    is_open = findings.known < 0
-    if rows.labels.annotations is None and is_open.all():
-        return data._replace(weight=issues.training_weight)
-    targets = findings.confidence.T * (findings.weight > 0)[:, None]
-    factors = findings.class_factors((findings.weight * is_open) @ targets)
-    table = np.zeros((len(targets), len(data.classes)))
-    table[:, rows.active] = np.where(
-        is_open[:, None], targets * factors, findings.confidence.T
-    )
-    weight = table.sum(axis=1)
-    table[weight == 0, 0] = 1
-    table /= table.sum(axis=1, keepdims=True)
-    if rows.sample_weight is not None:
-        weight *= rows.sample_weight
-    return data._replace(y=encode(table, data.classes), weight=weight)

@@ -23,11 +23,13 @@ class BiTemperedClassifierCV(TemperatureSearch):
         wins.
     Cs : sequence of float, int or "auto", default="auto"
         The values of C, each tried with every pair. An integer asks for that many, from
-        1e-4 to 1e4. ``"auto"`` starts at the C that :class:`BiTemperedClassifier` would
-        choose, and moves by factors of 3 for as long as that wins, up to 6 times.
+        1e-4 to 1e4. ``"auto"`` follows the path of :class:`BiTemperedClassifier`, by
+        factors of 4, and goes on past an end that wins. It also chooses the penalty's
+        units, which all candidates share.
     cv : int, splitter or iterable of splits, default=5
         An integer makes stratified folds, shuffled in the same way each time; a class
-        may have fewer rows than there are folds. With `groups`, each stays in one fold.
+        may have fewer rows than there are folds. Copies of a row stay in one fold, or
+        else each of the `groups` does.
     scoring : str or callable, default=None
         A scikit-learn scorer. None is accuracy, weighted by `class_weight` if there is
         one. Of two classes, the second is the positive one. Avoid log loss, which
@@ -35,21 +37,24 @@ class BiTemperedClassifierCV(TemperatureSearch):
     l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifier`, and alike for all candidates.
     tol : float, default=4e-4
-        The tolerance of the final fit. The folds' fits stop at twice this, and at
-        20 times if they are scored by accuracy.
+        The tolerance of the final fit. With `Cs` of your own, the folds' fits stop at
+        twice this, and at 20 times if they are scored by accuracy.
     max_iter : int, default=1000
-        The most iterations of any one fit. Only the final fit warns.
+        The most iterations of the final fit, and of those at `Cs` of your own. Only the
+        final fit warns.
     n_jobs : int, default=None
-        How many candidates joblib works on at once. The result does not depend on it.
+        How many of your own `Cs` joblib works on at once. The result does not depend on
+        it.
     verbose : int, default=0
         Above 0, show a progress bar.
 
     Attributes
     ----------
-    t1_, t2_, C_ : float
-        The chosen temperatures and C.
+    t1_, t2_, C_, column_scale_, score_scale_
+        What was chosen; see :class:`BiTemperedClassifier`. Each candidate is scored
+        with the score scale that suits its held-out rows.
     best_params_ : dict
-        The same three, as arguments for :class:`BiTemperedClassifier`.
+        The same, as arguments for :class:`BiTemperedClassifier`.
     best_score_ : float
         Their mean score over the folds.
     best_index_ : int

@@ -93,7 +93,7 @@ def prepare(
         trainer = Trainer(data, weighing, settings.fit_intercept)
         problem, rows = trainer.problem, trainer.problem.rows
         assert isinstance(rows, LocalRows)
-        copies, used = find_copies(problem, rows), rows.selection.rows
+        copies, used = find_copies(problem, rows), trainer.rows
         scale = standard_scale(problem)
         if is_dealt:
             copies = join_near_copies(problem, copies, scale)

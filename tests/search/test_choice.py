@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from sk_bitempered._selection import FoldFits, Rung
+from sk_bitempered._selection import Rung
+from sk_bitempered._selection.cross_fit import FoldFits
 from sk_bitempered._solver import DEFAULT_LOSS, Settings
 from sk_bitempered.search.choice import Candidate, Scores, choose
 
