@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from numpy.testing import assert_allclose
-from sklearn.base import clone
 from sklearn.datasets import make_classification
 
 from sk_bitempered import (
@@ -67,10 +66,11 @@ def assert_same_model(one, other, X, atol=1e-7):
     assert_allclose(one.predict_proba(X), other.predict_proba(X), atol=atol, rtol=0)
 
 
-def repeated(model):
+def at_its_choice(model):
     """Return a classifier with all that a fit has chosen."""
-    names = "C", "l1_ratio", "column_scale", "score_scale"
-    return clone(model).set_params(**{n: getattr(model, f"{n}_") for n in names})
+    names = "t1", "t2", "C", "l1_ratio", "column_scale", "score_scale"
+    chosen = {name: getattr(model, f"{name}_") for name in names}
+    return BiTemperedClassifier(tol=model.tol, **chosen)
 
 
 def data_term(model, X, y):

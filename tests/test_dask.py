@@ -19,7 +19,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from support import SEARCHES, assert_same_model, make_data, name_of, repeated
+from support import SEARCHES, assert_same_model, at_its_choice, make_data, name_of
 
 from sk_bitempered import BiTemperedClassifier, find_label_issues
 from sk_bitempered._dask.pruning import pruned_blocks
@@ -111,7 +111,7 @@ def test_long_data_go_through_samples(client, capsys):
     sizes = re.findall(r"([\d,]+) rows", capsys.readouterr().out)
     assert (sizes[0], sizes[-1]) == ("7,500", "60,000")
     assert model.coef_.dtype == np.float32
-    assert_same_model(model, repeated(model).fit(X, y), X, atol=2e-3)
+    assert_same_model(model, at_its_choice(model).fit(X, y), X, atol=2e-3)
     # The two choose on different samples.
     assert abs(model.predict_proba(X) - local.predict_proba(X)).mean() < 0.005
 
@@ -123,7 +123,7 @@ def test_a_small_sample_is_loaded_once(container):
     blocks = da.from_array(X, chunks=(15_000, -1))
     blocks = blocks.map_blocks(lambda b: loads.append(1) or container(b), meta=X[:0])
     model = BiTemperedClassifier().fit(blocks, y, weight)
-    assert_same_model(model, repeated(model).fit(X, y, weight), X, atol=2e-3)
+    assert_same_model(model, at_its_choice(model).fit(X, y, weight), X, atol=2e-3)
     assert len(loads) <= 18 * 4
 
 

@@ -20,7 +20,8 @@ from sk_bitempered import (
     NoiseCorrectedClassifier,
 )
 
-CHECKS = parametrize_with_checks(
+
+@parametrize_with_checks(
     [
         BiTemperedClassifier(),
         BiTemperedClassifier(l1_ratio=0.5),
@@ -28,10 +29,6 @@ CHECKS = parametrize_with_checks(
         NoiseCorrectedClassifier(),
     ]
 )
-
-
-# scikit-learn 1.6 hands pytest a generator, which pytest has deprecated.
-@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 @pytest.mark.filterwarnings("ignore:No judge")  # many checks have random labels
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -18,7 +18,7 @@ jobs:
           check-latest: true
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: bash .ci/run
         env:
           NEWEST_PYTHON: ${{ steps.newest.outputs.python-path }}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import numpy as np
@@ -23,8 +23,6 @@ from .._rows import (
 )
 from .blocks import sum_on_workers
 
-Result = TypeVar("Result")
-
 _MOST_GATHERED = 2_000_000  # entries of X: far less than a block usually holds
 _MOST_IN_ONE_TASK = 25_000_000  # entries of X: 200 MB, about one large block
 
@@ -44,7 +42,9 @@ class DaskRows:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
         return sum_on_workers(self._map(_sum_block, function, conversion))
 
-    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
+    def locally[Result](
+        self, function: Callable[[LocalRows], Result], n_rows: int
+    ) -> Result:
         """Return `function` of a sample of at most about so many rows, on a worker."""
         most = min(n_rows, _MOST_IN_ONE_TASK / max(self.shape.entries_per_row, 1))
         shares = capped_shares(self.shape.class_counts, most)
@@ -69,7 +69,7 @@ class DaskRows:
         selections = self._map(_reweigh_block, function, conversion)
         return DaskRows(self._blocks, selections, self.shape)
 
-    def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
+    def probe[Result](self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
         totals = dask.compute(*(s.total_weight for s in self._selections))
         edges = np.cumsum([0, *totals])

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
 from .threads import borrowed_cores, thread_map
-
-Result = TypeVar("Result")
 
 _ACTIVATIONS_PER_BLOCK = 200_000
 ENTRIES_PER_BLOCK = 1_000_000

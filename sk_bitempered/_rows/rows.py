@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from operator import iadd
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,6 @@ _KEPT_ENTRIES = 6 * ENTRIES_PER_BLOCK
 _SPARSE_COST = 2  # of a sparse entry for each score, in dense entries
 
 Sums = tuple[Any, ...]
-Result = TypeVar("Result")
 
 
 class Block(NamedTuple):
@@ -131,7 +130,9 @@ class Rows(Protocol):
     ) -> Sums:
         """Add up the tuples that `function` makes of blocks; with None, X is unread."""
 
-    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
+    def locally[Result](
+        self, function: Callable[[LocalRows], Result], n_rows: int
+    ) -> Result:
         """Return `function` of rows in one process: all if they are, else so many."""
 
     def sample(self, shares: NDArray) -> Rows:
@@ -142,7 +143,7 @@ class Rows(Protocol):
     ) -> Rows:
         """Return these rows with the weights that `function` makes of blocks."""
 
-    def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
+    def probe[Result](self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
 
 
@@ -195,7 +196,7 @@ class LocalRows:
         )
         return tuple(totals)
 
-    def map(
+    def map[Result](
         self, function: Callable[[Block], Result], conversion: Conversion | None
     ) -> list[Result]:
         """Return `function` of each block, in their order."""
@@ -203,7 +204,9 @@ class LocalRows:
             lambda part: function(self._block(part, conversion)), self._parts
         )
 
-    def locally(self, function: Callable[[LocalRows], Result], n_rows: int) -> Result:
+    def locally[Result](
+        self, function: Callable[[LocalRows], Result], n_rows: int
+    ) -> Result:
         """Return `function` of these rows, which are in one process already."""
         return function(self)
 
@@ -242,7 +245,7 @@ class LocalRows:
         shape = self.shape._replace(n_models=len(factors))
         return self.take(Selection(y, weight, picked), shape)
 
-    def probe(self, function: Callable[[Any], Result], n_rows: int) -> Result:
+    def probe[Result](self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
         marks = probe_marks(self.selection.total_weight, n_rows)
         return function(self._read(self.selection.rows_at(marks)))

@@ -186,7 +186,8 @@ class CrossFit:
         for i, rows in enumerate(self._tests):
             of_fold = weighted[:, held_out.fold == i]
             products.append(rows.sum(partial(_products, of_fold), conversion)[0])
-        of_columns, totals = np.sum(products, axis=0), weighted.sum(axis=1)
+        of_columns: NDArray = np.array(products).sum(axis=0)
+        totals = weighted.sum(axis=1)
         if problem.statistics.shift is not None:
             of_columns += np.outer(totals, problem.statistics.shift)
         return np.column_stack([of_columns, totals]), float(np.vdot(weighted, origin))

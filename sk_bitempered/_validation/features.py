@@ -43,7 +43,7 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
         raise ValueError(f"X needs rows and columns, but has shape {frame.shape}.")
     # A pandas frame of sparse columns has this attribute, and becomes a sparse matrix.
     if frame is not None and not hasattr(getattr(X, "sparse", None), "to_coo"):
-        _check_names(estimator, frame, reset)
+        validate_data(estimator, frame.to_native(), reset=reset, skip_check_array=True)
         return _check_frame(frame)
     if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
         raise TypeError("X holds dates or durations; make numbers of them.")
@@ -58,21 +58,6 @@ def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
         if "string to float" not in str(error):
             raise
         raise ValueError(f"X holds text. {_WAY_OUT} ({error})") from error
-
-
-def _check_names(estimator: BaseEstimator, frame: nw.DataFrame, reset: bool) -> None:
-    """Record or compare the columns; scikit-learn 1.6 cannot read those of polars 2."""
-    names, known = frame.columns, getattr(estimator, "feature_names_in_", None)
-    is_polars = frame.implementation.is_polars()
-    if reset or known is None or not is_polars:
-        validate_data(estimator, frame.to_native(), reset=reset, skip_check_array=True)
-    elif names != known.tolist():
-        raise ValueError(
-            "The feature names should match those that were passed during fit, in the "
-            f"same order. They were {known.tolist()}, and X has {names}."
-        )
-    if reset and is_polars:
-        estimator.feature_names_in_ = np.array(names, object)
 
 
 def _is_plain(X: Any) -> bool:

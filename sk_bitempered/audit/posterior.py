@@ -1,4 +1,4 @@
-"""The one way from a list of predictors to each row's probabilities of the true class."""
+"""The one way from a list of predictors to the posterior of each row's true class."""
 
 import warnings
 

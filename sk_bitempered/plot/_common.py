@@ -53,7 +53,7 @@ def heat_map(
         label.set(**slant)
     if values.size <= _MOST_WRITTEN_CELLS:
         lightness = image.to_rgba(values)[..., :3] @ [0.3, 0.59, 0.11]
-        for row, column in np.argwhere(np.isfinite(values)):
+        for row, column in np.argwhere(np.isfinite(values)).tolist():
             ax.text(
                 column,
                 row,

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
-from support import repeated
+from support import at_its_choice
 
 from sk_bitempered import BiTemperedClassifier
 
@@ -66,7 +66,7 @@ def test_shifting_a_column_does_not_matter(problem, shift):
     shifted = X + shift * (np.arange(X.shape[1]) == 0)
     expected = probabilities(model, X, y)
     if model.l1_ratio:  # the rough fits of a lasso's folds do depend on the offsets
-        model = repeated(model)
+        model = at_its_choice(model)
     assert_allclose(probabilities(model, shifted, y), expected, atol=1e-5)
 
 

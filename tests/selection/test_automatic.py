@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from support import assert_same_model, gaussians, make_data, repeated, risks, spoil
+from support import assert_same_model, at_its_choice, gaussians, make_data, risks, spoil
 
 from sk_bitempered import BiTemperedClassifier
 
@@ -51,7 +51,7 @@ def test_the_fitted_penalty_gives_the_same_model(l1_ratio):
     auto = BiTemperedClassifier(l1_ratio=l1_ratio).fit(X, y)
     assert (auto.l1_ratio_ == l1_ratio) == (l1_ratio != 0.5)
     assert auto.score_scale_ > 1
-    assert_same_model(auto, repeated(auto).fit(X, y), X)
+    assert_same_model(auto, at_its_choice(auto).fit(X, y), X)
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])

@@ -118,7 +118,7 @@ def _as_workbook(table: list[list[Any]], classes: list[Any]) -> bytes:
         cells = _fill(sheet, number, values)
         lengths = np.array([len(str(value)) for value in values])
         longest = max(map(len, names)) if number == len(table) else 0
-        width = min(max(lengths.max(), longest) + 4, _WIDEST_COLUMN)
+        width = min(max(int(lengths.max()), longest) + 4, _WIDEST_COLUMN)
         sheet.column_dimensions[cells[0].column_letter].width = width
         lines = np.maximum(lines, -(-lengths // (width - 4)))
         cells[0].font = Font(bold=True)
