@@ -14,7 +14,7 @@ from sklearn.utils import Tags, metadata_routing
 from sklearn.utils.validation import check_is_fitted
 
 from ._selection import Calibrated
-from ._solver import LinearModel, Trainer
+from ._solver import LinearModel, Trainer, stretched_at_its_rates
 from ._storage import (
     State,
     check_sklearn_version,
@@ -157,7 +157,11 @@ class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator)
             state.setdefault("C_", state.get("C"))
             state["l1_ratio_"] = state["l1_ratio"]
         if stored_format < 4 and "coef_" in state:
-            state |= {"score_scale_": 1.0, "column_scale_": None}
+            state |= {
+                "score_scale_": 1.0,
+                "column_scale_": None,
+                "_intercept_shift": 0.0,
+            }
         return state
 
     def __sklearn_tags__(self) -> Tags:
@@ -191,10 +195,16 @@ class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator)
         """Make this the fit that the estimator predicts with."""
         solution, score_scale = final
         loss, C, l1_ratio, tol, max_iter, column_scale = solution.settings
-        parameters = trainer.problem.stretched(solution.parameters, loss, score_scale)
+        parameters = stretched_at_its_rates(
+            trainer.problem, solution.parameters, loss, score_scale
+        )
         install(self, trainer.model(parameters[:, 0], loss.t2), trainer.classes)
         self.t1_, self.C_, self.l1_ratio_ = loss.t1, C, l1_ratio
         self.score_scale_ = float(score_scale)
+        # With this, a warm start can undo the stretch.
+        plain = trainer.intercept(solution.parameters[:, 0], loss.t2)
+        shift = plain - self.intercept_ / score_scale
+        self._intercept_shift = 0.0 if score_scale == 1 else shift
         self.column_scale_ = trainer.of_all_columns(column_scale)
         self.n_iter_ = np.array([solution.n_iter])
         self.objective_ = solution.objective

@@ -12,6 +12,7 @@ from ._selection import Calibrated, solve_automatically
 from ._solver import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
+    LinearModel,
     Trainer,
     check_C,
     check_column_scale,
@@ -31,7 +32,6 @@ from ._validation import (
     is_dask,
     weigh,
 )
-from .loss.core import Loss
 
 
 class BiTemperedClassifier(TemperedLinearClassifier):
@@ -79,7 +79,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         keeps the units of X, unless ``C="auto"`` finds standard ones better.
     score_scale : float, default=None
         After the fit, the scores are moved this many times as far from those that give
-        the class frequencies. None is 1, unless ``C="auto"`` measures it.
+        the class frequencies, and shifted to keep each class's mean probability. None
+        is 1, unless ``C="auto"`` measures it.
 
     Attributes
     ----------
@@ -199,7 +200,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             if scale is not None and trainer.columns is not None:
                 scale = scale[trainer.columns]
             settings = settings._replace(column_scale=scale)
-            earlier = self._last_fit(data, trainer, loss) if is_warm else None
+            earlier = self._last_fit(data, trainer) if is_warm else None
             arguments = trainer.problem, settings, earlier, report
             solution, measured = (
                 solve_automatically(*arguments) if chooses else (solve(*arguments), 1)
@@ -224,9 +225,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         state = {"column_scale": None, "score_scale": None} | state
         return TemperedLinearClassifier._migrate(state, stored_format)
 
-    def _last_fit(
-        self, data: TrainingSet, trainer: Trainer, loss: Loss
-    ) -> NDArray | None:
+    def _last_fit(self, data: TrainingSet, trainer: Trainer) -> NDArray | None:
         """Return the model in hand, if it is one of these classes and columns."""
         is_alike = (
             self.coef_.shape[1] == data.n_features
@@ -235,5 +234,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         )
         if not is_alike:
             return None
-        parameters = trainer.parameters(self._model())[:, None]
-        return trainer.problem.stretched(parameters, loss, 1 / self.score_scale_)
+        coef, intercept, t2 = self._model()
+        intercept = intercept / self.score_scale_ + self._intercept_shift
+        plain = LinearModel(coef / self.score_scale_, intercept, t2)
+        return trainer.parameters(plain)[:, None]

@@ -2,21 +2,18 @@
 
 from .automatic import Calibrated, solve_automatically
 from .copies import Copies, effective_rows, find_copies, join_near_copies
-from .criterion import LARGEST_SCALE, HeldOut
 from .cross_fit import CrossFit
 from .folds import Folds, Split, deal, deal_counts
-from .near_copies import near_copies, random_directions
+from .neighbourhoods import near_copies, random_directions
 from .path import HIGHEST_RUNG, Path, Rung, best_path, evaluate
 from .units import standard_scale
 
 __all__ = [
     "HIGHEST_RUNG",
-    "LARGEST_SCALE",
     "Calibrated",
     "Copies",
     "CrossFit",
     "Folds",
-    "HeldOut",
     "Path",
     "Rung",
     "Split",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._rows import Block, LocalRows, class_totals, likeliest
 from .._solver import Problem, times_columns
 from .._validation import row_factors
-from .near_copies import near_copies, random_directions
+from .neighbourhoods import near_copies, random_directions
 
 _PAIRS = 192  # of rows, from which the chance of a copy is estimated
 _FEW_COLUMNS = (

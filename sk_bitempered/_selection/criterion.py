@@ -18,7 +18,6 @@ from ..loss.formulas import activation_unit
 # The loss and its slope are measured at these m, and interpolated log against log.
 # Without a cap, a rare class that is told apart by chance would send m past 100.
 _MEASURED = np.array([1.0, 2.0, 4.0])
-LARGEST_SCALE = float(_MEASURED[-1])
 _NO_LOSS = 1e-6  # below, a mean loss is rounding error
 _SCALES = np.geomspace(_MEASURED[0], _MEASURED[-1], 257)
 _INTERPOLATION = CubicHermiteSpline(np.log(_MEASURED), np.eye(3, 6), np.eye(3, 6, 3))(

@@ -24,6 +24,7 @@ from .._solver import (
     gradient_norm,
     refine,
     stretched,
+    stretched_at_its_rates,
     times_columns,
     times_rows,
 )
@@ -137,12 +138,24 @@ class CrossFit:
         return frequency_scores(shares.T, loss) * self.problem.fit_intercept
 
     def stretched(self, fits: FoldFits, factor: float) -> FoldFits:
-        """Return the fits with their scores stretched."""
+        """Return the fits with their scores stretched, as the criterion has them."""
         origin = self.origin(fits.settings.loss)
         batches = [
             of._replace(parameters=stretched(of.parameters, origin[:, batch], factor))
             for batch, of in zip(self._batches, fits.batches, strict=True)
         ]
+        return fits._replace(batches=batches)
+
+    def calibrated(self, fits: FoldFits, factor: float) -> FoldFits:
+        """Return the fits as an estimator with this score scale would have them."""
+        loss, batches = fits.settings.loss, []
+        origin = self.origin(loss)
+        for batch, of in zip(self._batches, fits.batches, strict=True):
+            problem = self._only or self._problem(batch)
+            parameters = stretched_at_its_rates(
+                problem, of.parameters, loss, factor, origin[:, batch]
+            )
+            batches.append(of._replace(parameters=parameters))
         return fits._replace(batches=batches)
 
     def scores(

@@ -8,6 +8,7 @@ Those in the other files change its time, and its result only within `tol`.
 from .model import LinearModel, frequency_scores, stretched
 from .problem import Problem
 from .products import times_columns, times_rows
+from .rates import stretched_at_its_rates
 from .settings import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
@@ -41,6 +42,7 @@ __all__ = [
     "refine",
     "solve",
     "stretched",
+    "stretched_at_its_rates",
     "times_columns",
     "times_rows",
 ]

@@ -11,7 +11,6 @@ from .._rows import Conversion, LocalRows, Rows
 from .._validation import Weighing
 from ..loss.core import Loss
 from .columns import ColumnStatistics
-from .model import frequency_scores, stretched
 from .moments import Moments, column_moments
 from .objective import Objective
 from .outliers import limit_leverage
@@ -153,11 +152,6 @@ class Problem:
                 np.diff(logs, axis=0) if len(logs) == 2 else logs - logs.mean()
             )
         return parameters
-
-    def stretched(self, parameters: NDArray, loss: Loss, factor: float) -> NDArray:
-        """Stretch the scores away from those that give the class frequencies."""
-        origin = frequency_scores(self.priors[:, None], loss) * self.fit_intercept
-        return stretched(parameters, origin, factor)
 
     def translate(self, parameters: NDArray, direction: int) -> NDArray:
         """Copy parameters to the shifted columns (+1), or back to the user's (-1)."""

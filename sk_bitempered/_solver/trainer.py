@@ -73,6 +73,11 @@ class Trainer:
         coef[:, self.columns] = model.coef
         return model._replace(coef=coef)
 
+    def intercept(self, parameters: NDArray, t2: float) -> NDArray:
+        """Return the intercepts of `model` alone."""
+        unit = self._unit(t2)
+        return add_absent_classes(parameters[:, -1:] * unit, self.has_weight, t2)[:, 0]
+
     def parameters(self, model: LinearModel) -> NDArray:
         """Undo `model`."""
         coef = model.coef if self.columns is None else model.coef[:, self.columns]

@@ -38,7 +38,6 @@ from .weights import (
     balancing_factors,
     check_classes_in_use,
     check_sample_weight,
-    class_factors,
 )
 
 __all__ = [
@@ -65,7 +64,6 @@ __all__ = [
     "check_t1",
     "check_t2",
     "check_training_set",
-    "class_factors",
     "column_names",
     "count_hits",
     "encode",

@@ -2,36 +2,43 @@
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from .._rows import borrowed_cores
+from .._selection import Calibrated, solve_automatically
 from .._solver import (
-    DEFAULT_LOSS,
+    Problem,
+    Settings,
+    Trainer,
+    check_trainable,
+    is_auto,
+    solve,
 )
 from .._storage import State
-from ..search import TemperatureSearch, check_search
-from .correction import fit_corrected
-from .findings import find
+from .._validation import LocalSet, encode, weigh
+from ..search import TemperatureSearch
+from .findings import Findings, find
 from .inputs import check_audit
 from .issues import LabelIssues, migrate_issues
 from .predictors import search_and_predict
 from .report import report
 from .review import check_reviews
+from .rows import AuditedRows
 
 
 class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
 
-    It chooses C as :class:`BiTemperedClassifierCV` does, and audits the labels as
+    It searches as :class:`BiTemperedClassifierCV` does, and audits the labels as
     :func:`find_label_issues` does. Then it fits one linear model, in which a label
     counts for less the more doubtful it is. So its probabilities are estimates
     for the true class, and not for the label that a row would be given.
 
     Parameters
     ----------
-    temperatures : sequence of (t1, t2) or "auto", default="auto"
-        The pairs to try. ``"auto"`` is the one pair of :class:`BiTemperedClassifier`.
-    Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
+    temperatures, Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifierCV`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out each row exactly once. With an integer, copies
@@ -49,8 +56,9 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     label_issues_ : LabelIssues
         The audit of the training rows.
     t1_, t2_, C_, column_scale_, score_scale_
-        The settings of the final fit. With ``Cs="auto"`` its C is the search's, raised
-        by as much as the rows have lost in weight. Its score scale is measured afresh.
+        The settings of the final fit. With ``Cs="auto"`` its C is chosen afresh, since
+        corrected labels need less penalty, unless that gives under a tenth of the
+        search's.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
     classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
@@ -71,8 +79,6 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     array([[0.75, 0.25],
            [0.  , 1.  ]])
     """
-
-    _automatic_temperatures = (DEFAULT_LOSS[:2],)  # a search gained nothing
 
     def fit(
         self,
@@ -122,15 +128,35 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
+            fits, _, score_scale, _ = outcome.best.rung
+            best = fits.settings._replace(tol=self.tol, max_iter=self.max_iter)
+            del outcome, fits  # they hold several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
+            data = _corrected(data, rows, findings, issues)
+            del predictions, findings
+
             self._audit = vars(issues)
             self.noise_matrix_ = issues.noise_matrix
             self.noise_rate_ = issues.noise_rate
-            del predictions
-            final = fit_corrected(check_search(self), outcome, data, rows, findings)
-            self._record(*final)
+            with borrowed_cores():
+                weighing = weigh(data, self.class_weight)
+                check_trainable(data, weighing, self.label_smoothing)
+                trainer = Trainer(data, weighing, self.fit_intercept)
+                final = self._solve(trainer.problem, best, score_scale)
+                self._record(trainer, final)
         return self
+
+    def _solve(
+        self, problem: Problem, best: Settings, score_scale: float
+    ) -> Calibrated:
+        """Fit at the search's `best` settings, or with a C that is chosen afresh."""
+        if is_auto(self.Cs, "Cs"):
+            afresh = solve_automatically(problem, best._replace(l1_ratio=self.l1_ratio))
+            # Corrected labels need less penalty. Far more has missed the signal.
+            if best.C < 10 * afresh.solution.settings.C:
+                return afresh
+        return Calibrated(solve(problem, best), score_scale)
 
     @property
     def label_issues_(self) -> LabelIssues:
@@ -143,3 +169,24 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         if "_audit" in state:
             state["_audit"] = migrate_issues(state["_audit"], stored_format)
         return TemperatureSearch._migrate(state, stored_format)
+
+
+def _corrected(
+    data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
+) -> LocalSet:
+    """Return the training set reweighted and, with more evidence, relabelled."""
+    is_open = findings.known < 0
+    if rows.labels.annotations is None and is_open.all():
+        return data._replace(weight=issues.training_weight)
+    targets = findings.confidence.T * (findings.weight > 0)[:, None]
+    factors = findings.class_factors((findings.weight * is_open) @ targets)
+    table = np.zeros((len(targets), len(data.classes)))
+    table[:, rows.active] = np.where(
+        is_open[:, None], targets * factors, findings.confidence.T
+    )
+    weight = table.sum(axis=1)
+    table[weight == 0, 0] = 1
+    table /= table.sum(axis=1, keepdims=True)
+    if rows.sample_weight is not None:
+        weight *= rows.sample_weight
+    return data._replace(y=encode(table, data.classes), weight=weight)

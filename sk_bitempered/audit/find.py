@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
 
-from .classifier import NoiseCorrectedClassifier
+from ..search import BiTemperedClassifierCV
 from .findings import find
 from .inputs import check_audit
 from .issues import LabelIssues
@@ -55,7 +55,7 @@ def find_label_issues(
         Each annotator's label for each row, and a missing value for no answer. These
         are then the evidence, and y is only the label that is audited.
     estimator : classifier, default=None
-        None uses three predictors: a :class:`BiTemperedClassifier` at its best C,
+        None uses three predictors: the winner of a :class:`BiTemperedClassifierCV`,
         class means and nearest neighbours. A classifier or pipeline with
         `predict_proba` is the only predictor, and is cloned for each fold. A fitted one
         in a :class:`~sklearn.frozen.FrozenEstimator` scores new rows as it is, without
@@ -100,7 +100,7 @@ def find_label_issues(
     """
     _check_predictor(X, estimator, pred_probs)
     if estimator is None and pred_probs is None:
-        search = NoiseCorrectedClassifier(cv=cv, n_jobs=n_jobs)
+        search = BiTemperedClassifierCV(cv=cv, n_jobs=n_jobs)
         data, rows = check_audit(
             search, X, y, sample_weight, trusted, annotations, groups
         )

@@ -1,21 +1,21 @@
 """From predictions and reviews to all that an audit finds, in the active classes."""
 
-from math import exp
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._rows import borrowed_cores
+from .._rows import borrowed_cores, row_blocks
+from .calibration import support
 from .logits import one_hot
 from .posterior import unreviewed_posteriors
 from .predictors import Predictions
-from .review import Reviews, check_plausible, random_sample, reviewed_posterior
+from .review import Reviews, check_plausible, reviewed_posterior
 from .rows import AuditedRows, Observed
 
-# A wrong label costs a model more than a right one gains it. So a class of a row trains
-# by its probability, after this much is taken off its log-odds.
-_CAUTION = 2.0
+# The power of the posterior in the training weights, for perfect predictors. A higher
+# one gains on real noise and loses on clean labels, as docs/maths.md says.
+_CAUTION = 4
 
 
 class Findings(NamedTuple):
@@ -24,51 +24,51 @@ class Findings(NamedTuple):
     posterior: NDArray  # calibrated, and with what the reviews teach
     unreviewed: NDArray  # the same before any review
     counted: NDArray  # what rates and sizes are counted from
-    is_taught: NDArray  # whether a class of a row may be trained on
+    confidence: NDArray  # how far to train on each class of each row
     known: NDArray  # the true class of a trusted or reviewed row, and else -1
     weight: NDArray  # as repeats; zero for a row without an answer
 
-    def training_weights(self) -> NDArray:
-        """Return how far to train on each class of each row."""
-        p = self.posterior
-        table = p / (p + (1 - p) * exp(_CAUTION)) * self.is_taught
-        is_open = self.known < 0
-        weight = (self.weight * is_open).astype(p.dtype)
-        # A class gets back the root of what it has lost, against its labels' weight.
-        sizes = (p * self.is_taught) @ (weight / ((p * self.is_taught).sum(0) + 1e-30))
-        factors = np.sqrt((sizes + 1) / (table @ weight + 1))
-        np.multiply(table, factors[:, None], out=table, where=is_open)
-        return table
+    def class_factors(self, totals: NDArray) -> NDArray:
+        """Return the factors that bring classes back to their estimated sizes.
+
+        `totals` is the training weight of each class, on the rows that are not known.
+        """
+        weight = (self.weight * (self.known < 0)).astype(self.counted.dtype)
+        return (self.counted @ weight + 1) / (totals + 1)
 
 
 def find(predictions: Predictions, rows: AuditedRows, reviews: Reviews) -> Findings:
     """Fit the noise model, calibrate it, and learn from the reviews."""
     observed, answers = rows.observed, reviews.answers
-    known = np.where(answers >= 0, answers, observed.known)
     with borrowed_cores():
-        posterior, counted = unreviewed_posteriors(predictions, observed)
-        _put_known(observed.known, unreviewed := posterior)
-        if (answers >= 0).any():
+        unreviewed, counted = unreviewed_posteriors(predictions, observed)
+        _put_known(observed.known, unreviewed, counted)
+        # A wrong label costs a model more than a right one gains it, so training doubts
+        # more than the flags do, as far as the predictors have skill.
+        confidence = unreviewed ** (_CAUTION * predictions.skill)
+        confidence *= counted
+        if (observed.known < 0).all():
+            _keep_named_classes(confidence, observed)
+
+        posterior = unreviewed
+        if n_reviews := int((answers >= 0).sum()):
             check_plausible(reviews, unreviewed, rows.given)
             posterior = reviewed_posterior(unreviewed, predictions, observed, answers)
-    # A random sample shows all the noise, and not just that which the features reveal.
-    if len(random_sample(answers >= 0, observed.weight > 0)):
-        counted = posterior
-    elif posterior is not unreviewed:  # picked rows show some of it
-        counted = np.where(posterior.argmax(0) != observed.vote, posterior, counted)
-    _put_known(known, posterior, counted)
-    # Until some truth is known, a class that nobody named teaches only imitation.
-    is_taught = np.broadcast_to(observed.weight > 0, posterior.shape)
-    if (known < 0).all():
-        is_taught = is_taught & _is_named(observed)
-    return Findings(posterior, unreviewed, counted, is_taught, known, observed.weight)
+            # Like a few rows of a class, a few reviews count for little.
+            share = float(support(n_reviews))
+            counted += share * (posterior - counted)
+            confidence += share * (posterior**2 - confidence)
+    known = np.where(answers >= 0, answers, observed.known)
+    _put_known(known, posterior, counted, confidence)
+    return Findings(posterior, unreviewed, counted, confidence, known, observed.weight)
 
 
-def _is_named(observed: Observed) -> NDArray:
-    rows, _, labels = observed.annotations.answers()
-    is_named = np.zeros((observed.n_classes, len(observed.vote)), bool)
-    is_named[labels, rows] = True
-    return is_named
+def _keep_named_classes(confidence: NDArray, observed: Observed) -> None:
+    """Drop, in place, the classes that nobody named: they teach only imitation."""
+    for part in row_blocks(confidence.shape[1], len(confidence)):
+        confidence[:, part] *= (
+            observed.annotations.take(part).votes(len(confidence)) > 0
+        )
 
 
 def _put_known(known: NDArray, *tables: NDArray) -> None:

@@ -1,13 +1,12 @@
-"""The one way from a list of predictors to the posterior of each row's true class."""
+"""The one way from a list of predictors to a belief about each row's true class."""
 
 import warnings
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from .._rows import row_blocks
-from .calibration import Evidence, gather_evidence
+from .calibration import Belief, form_belief
 from .credence import credence
 from .independence import independence
 from .logits import one_hot
@@ -35,20 +34,12 @@ def unreviewed_posteriors(
         )
         dtype = predictions.scores.dtype
         return _prior(observed, PRIOR_ACCURACY, dtype), _prior(observed, 1, dtype)
-    evidence, weight_of_noise = fit_evidence(predictions, observed)
-    doubt = evidence.doubt()
-    # Where the predictors hardly know a class, their own errors pass for noise.
-    revealed = weight_of_noise * (1 - evidence.inputs.scarcity) ** 2
-    revealed *= expit(-evidence.inputs.log_odds)
-    # A flag is a finding too, so no rate may leave it out.
-    revealed = np.maximum(revealed, doubt * (doubt > 0.5))
-    return evidence.posterior(doubt), evidence.posterior(revealed)
+    belief = fit_belief(predictions, observed)
+    return belief.calibrated(), belief.revealed()
 
 
-def fit_evidence(
-    predictions: Predictions, observed: Observed
-) -> tuple[Evidence, float]:
-    """Fit the noise model; return what it says of all rows, and its `credence`."""
+def fit_belief(predictions: Predictions, observed: Observed) -> Belief:
+    """Fit the noise model, and apply it to all rows."""
     rows = _fitted_rows(observed)
     scores, fitted = predictions.scores[:, :, rows], observed.take(rows)
     slack = 1 - predictions.certain_share
@@ -63,8 +54,8 @@ def fit_evidence(
         first = fit_noise_model(scores, fitted, factors, slack, trust, _ROUGH_FIT)
         factors = independence(fitted, _consensus(first, scores, fitted))
     model = fit_noise_model(scores, fitted, factors, slack, trust)
-    evidence = gather_evidence(predictions, observed, model, factors)
-    return evidence, credence(model, scores, fitted, slack)
+    belief = form_belief(predictions, observed, model, factors)
+    return belief._replace(credence=credence(model, scores, fitted, slack))
 
 
 def has_skill(scores: NDArray, observed: Observed) -> bool:

@@ -8,7 +8,7 @@ from .annotations import sum_by
 from .annotators import summarise_annotators
 from .findings import Findings
 from .issues import LabelIssues, ReviewState
-from .review import Reviews, estimate_share
+from .review import Reviews, estimate_share, random_sample
 from .rows import AuditedRows
 
 
@@ -41,7 +41,10 @@ def report(
     }
 
     weight = (y >= 0) * (1.0 if rows.sample_weight is None else rows.sample_weight)
-    counts = _joint_counts(findings.counted, rows.given, weight)
+    # A random sample shows all the noise, and not just that which the features reveal.
+    has_sample = len(random_sample(reviews.answers >= 0, weight > 0)) > 0
+    counted = findings.posterior if has_sample else findings.counted
+    counts = _joint_counts(counted, rows.given, weight)
     rate = (counts.sum() - np.trace(counts)) / weight.sum()
     doubt, first_doubt = (np.nan_to_num(1 - q) for q in (quality, before[0]))
     _, low, high = estimate_share(doubt, is_known, first_doubt[None], weight)
@@ -98,5 +101,10 @@ def _joint_counts(posterior: NDArray, given: NDArray, weight: NDArray) -> NDArra
 
 def _training_weight(findings: Findings, given: NDArray) -> NDArray:
     """Return the factor on each row's weight, for a model of the labels as given."""
-    own = findings.training_weights()[given, np.arange(len(given))].astype(float)
+    own = findings.confidence[given, np.arange(len(given))].astype(float)
+    is_open = (findings.known < 0) & (given >= 0)
+    totals = np.bincount(
+        given[is_open], (own * findings.weight)[is_open], len(findings.counted)
+    )
+    own[is_open] *= findings.class_factors(totals)[given[is_open]]
     return np.where(given < 0, 1, own)

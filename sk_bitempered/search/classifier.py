@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from .._rows import borrowed_cores
 from .._validation import check_training_set
 from .base import TemperatureSearch, check_search, search_by
 
@@ -111,5 +112,6 @@ class BiTemperedClassifierCV(TemperatureSearch):
             outcome = search_by(self, X, data, params)
             final = outcome.refit(check_search(self).grid.pairs[0])
             self._record_search(outcome)
-            self._record(outcome.prepared.trainer, final)
+            with borrowed_cores():
+                self._record(outcome.prepared.trainer, final)
         return self

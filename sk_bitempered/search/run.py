@@ -64,7 +64,7 @@ class Outcome(NamedTuple):
         tests = [test for _, test in given.splits]
         with borrowed_cores():
             found = folds.probabilities(
-                folds.stretched(rung.fits, rung.score_scale), tests
+                folds.calibrated(rung.fits, rung.score_scale), tests
             )
         probabilities = np.zeros((len(found), len(trainer.classes)), found.dtype)
         probabilities[np.ix_(np.concatenate(tests), trainer.has_weight)] = found

@@ -45,8 +45,8 @@ class FoldScorer:
 
     def _scores(self, rung: Rung) -> Scores:
         y, _, fold, _ = self._folds.held_out
-        fits = self._folds.stretched(rung.fits, rung.score_scale)
         with borrowed_cores():
+            fits = self._folds.calibrated(rung.fits, rung.score_scale)
             probabilities = self._folds.probabilities(fits)
         is_hit = hits(probabilities.argmax(axis=1), y)
         right, total = (

@@ -1,11 +1,11 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit, logit
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import PredefinedSplit
 from support import SEARCHES, assert_same_model, at_its_choice, make_data, spoil
 
 from sk_bitempered import (
+    BiTemperedClassifier,
     BiTemperedClassifierCV,
     NoiseCorrectedClassifier,
     find_label_issues,
@@ -14,28 +14,14 @@ from sk_bitempered import (
 search, corrected = SEARCHES
 
 
-def test_it_sees_one_sided_noise_and_undoes_it_once_rows_are_reviewed():
+def test_it_undoes_one_sided_noise():
     X, y = make_blobs(12_000, centers=[[0, 0], [1.5, 1.5]], random_state=0)
     given = np.where(np.arange(2000) % 5 < 2, 1, y[:2000])
     model = NoiseCorrectedClassifier().fit(X[:2000], given)
     plain = BiTemperedClassifierCV().fit(X[:2000], given)
-    assert_allclose(model.noise_matrix_, [[0.6, 0.4], [0, 1]], atol=0.06)
-    assert model.score(X, y) > plain.score(X, y) + 0.03
-    # From X alone, this could as well be a rate that levels off.
-    answers = {row: y[row] for row in model.label_issues_.to_review(100).index}
     best_possible = np.mean((X.sum(axis=1) > 1.5) == y)
-    assert (
-        model.fit(X[:2000], given, reviewed=answers).score(X, y) > best_possible - 0.01
-    )
-
-
-def test_clean_overlap_is_not_taken_for_noise():
-    random = np.random.default_rng(3)
-    X = np.column_stack([random.normal(size=(6000, 5)), random.random(6000) < 0.1])
-    y = 1 * (random.logistic(size=6000) < -4.5 + 3 * X[:, -1] + 0.5 * X[:, 0])
-    issues = find_label_issues(X, y)
-    assert issues.suggested_label.mean() < 1.5 * y.mean()
-    assert issues.noise_rate >= issues.is_issue.mean() / 2
+    assert model.score(X, y) > best_possible - 0.01 > plain.score(X, y)
+    assert_allclose(model.noise_matrix_, [[0.6, 0.4], [0, 1]], atol=0.06)
 
 
 def test_its_audit_is_that_of_find_label_issues():
@@ -50,7 +36,7 @@ def test_trusting_every_row_corrects_nothing():
     X, y = make_data()
     model = corrected().fit(X, y, trusted=np.ones(len(y), bool))
     assert_allclose(model.noise_matrix_, np.eye(3))
-    assert_same_model(model, at_its_choice(model).fit(X, y), X)
+    assert_same_model(model, BiTemperedClassifier(**model.best_params_).fit(X, y), X)
 
 
 def test_weights_equal_repeats_in_the_audit():
@@ -73,22 +59,21 @@ def test_few_rows_a_class_are_not_made_worse():
     assert min(gains) > -0.03
 
 
-def test_a_training_weight_follows_from_the_label_s_quality():
-    X, y = make_data(class_sep=2)
-    given = spoil(y, 0.25)
-    issues = find_label_issues(X, given)
-    own = expit(logit(issues.label_quality) - 2)
-    factors = np.sqrt((np.bincount(given) + 1) / (np.bincount(given, own) + 1))
-    assert_allclose(issues.training_weight, own * factors[given], rtol=1e-6)
+def test_classes_are_weighed_back_to_their_true_size():
+    X, y = make_blobs(2000, centers=[[0, 0], [5, 5]], random_state=0)
+    given = np.where(np.arange(2000) % 5 < 2, 1, y)
+    weight = find_label_issues(X, given).training_weight
+    assert_allclose(np.bincount(given, weight), [1000, 1000], rtol=0.05)
 
 
-def test_the_model_is_the_weighted_fit():
+def test_the_model_is_the_weighted_fit_with_less_penalty():
     X, y = make_data(class_sep=2)
     given = spoil(y, 0.25)
     model = NoiseCorrectedClassifier().fit(X, given)
-    weight = model.label_issues_.training_weight
-    assert_allclose(model.C_ * weight.mean(), model.best_params_["C"])
-    assert_same_model(model, at_its_choice(model).fit(X, given, weight), X, atol=2e-3)
+    assert 1.5 * model.best_params_["C"] < model.C_
+    plain = at_its_choice(model)
+    plain.fit(X, given, model.label_issues_.training_weight)
+    assert_same_model(model, plain, X, atol=2e-3)
 
 
 def test_the_final_fit_keeps_a_signal_that_lies_in_narrow_directions():

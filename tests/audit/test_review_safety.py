@@ -10,9 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from support import SEARCHES, assert_same_model, at_its_choice, gaussians, spoil
 
 from sk_bitempered import (
+    BiTemperedClassifier,
     NoiseCorrectedClassifier,
     find_label_issues,
 )
+from sk_bitempered._solver import Trainer
 
 X, TRUE = gaussians(600, [1, 1, 1], 4)
 y = spoil(TRUE, 0.2)
@@ -41,7 +43,7 @@ def test_no_way_of_picking_rows_does_harm(share, n_features):
 
 def test_with_every_row_reviewed_the_model_is_that_of_the_true_labels():
     model = NoiseCorrectedClassifier().fit(X, y, reviewed=dict(enumerate(TRUE)))
-    assert_same_model(model, at_its_choice(model).fit(X, TRUE), X)
+    assert_same_model(model, BiTemperedClassifier(model.t1_, model.t2_).fit(X, TRUE), X)
     assert model.label_issues_.noise_rate_interval == pytest.approx(
         [np.mean(y != TRUE)] * 2
     )
@@ -118,5 +120,18 @@ def test_a_column_of_answers_can_be_split_along_with_arrays():
 def test_the_user_s_weights_reach_a_reviewed_fit():
     weight = 1 + 4 * (TRUE == 0)
     model = SEARCHES[1]().fit(X, y, weight, reviewed=dict(enumerate(TRUE)))
-    expected = at_its_choice(model).fit(X, TRUE, weight)
+    expected = BiTemperedClassifier(**model.best_params_).fit(X, TRUE, weight)
     assert_same_model(model, expected, X)
+
+
+def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class(monkeypatch):
+    rows, true = gaussians(2000, [5, 1], 2.5)
+    sizes = []
+
+    def record(data, weighing, fit_intercept):
+        sizes.append(weighing.totals)
+        return Trainer(data, weighing, fit_intercept)
+
+    monkeypatch.setattr("sk_bitempered.audit.classifier.Trainer", record)
+    NoiseCorrectedClassifier().fit(rows, true, reviewed=dict(enumerate(true[:3])))
+    assert_allclose(sizes, [np.bincount(true)], rtol=0.05)

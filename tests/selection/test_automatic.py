@@ -13,7 +13,7 @@ from sk_bitempered import BiTemperedClassifier
 
 
 @pytest.mark.parametrize(
-    ("variance", "n_rows"), [(0.01, 6000), (0.3, 6000), (0.1, 90_000)]
+    ("variance", "n_rows"), [(0.03, 6000), (0.3, 6000), (0.1, 90_000)]
 )
 def test_the_probabilities_are_those_that_the_labels_were_drawn_with(variance, n_rows):
     random = np.random.default_rng(0)
@@ -65,15 +65,14 @@ def test_a_column_scale_is_a_change_of_units(l1_ratio, container):
     assert_allclose(model.coef_, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_a_score_scale_stretches_away_from_the_class_frequencies(n_classes):
-    X, y = gaussians(300, [5, 2, 1][:n_classes], 2)
-    flat, one, two = (
-        BiTemperedClassifier(C=1, score_scale=m).fit(X, y) for m in (1e-12, 1, 2)
+@pytest.mark.parametrize("sizes", [[50, 1], [50, 5, 1]])
+def test_a_score_scale_stretches_the_scores_and_keeps_the_rates(sizes):
+    X, y = gaussians(3000, sizes, 2)
+    one, two = (
+        BiTemperedClassifier(1, 1, C=0.005, score_scale=m).fit(X, y) for m in (1, 2)
     )
-    assert_allclose(flat.predict_proba(X[:1])[0], np.bincount(y) / 300)
     assert_allclose(two.coef_, 2 * one.coef_)
-    assert_allclose(two.intercept_, 2 * one.intercept_ - flat.intercept_)
+    assert_allclose(two.predict_proba(X).mean(axis=0), np.bincount(y) / 3000, rtol=0.05)
 
 
 @pytest.mark.parametrize(

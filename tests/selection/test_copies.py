@@ -35,7 +35,7 @@ def test_a_row_and_its_mirror_image_are_two_rows():
 
 
 def test_balanced_classes_are_worth_the_harmonic_mean_of_their_sizes():
-    X, y = np.random.default_rng(0).normal(size=(320, 20)), 1 * (np.arange(320) < 20)
+    X, y = np.random.default_rng(0).normal(size=(320, 60)), 1 * (np.arange(320) < 20)
     expected = 4 / (1 / 300 + 1 / 20)
     assert_allclose(rows_worth(X, y, class_weight="balanced"), expected)
     assert_allclose(rows_worth(X, y, compute_sample_weight("balanced", y)), expected)

@@ -14,8 +14,6 @@ from .geometric import class_means, mute_against_neighbours, neighbours
 from .scores import Predictions, empty_scores, fill_scores, gather
 from .standardised import Standardised
 
-_PRIOR_ROWS = 2  # of the class frequencies, which are added to the neighbours' votes
-
 
 def search_and_predict(
     search: TemperatureSearch,
@@ -40,10 +38,11 @@ def search_and_predict(
         memberships = sparse.csc_array(entries, scores.shape[1:])
         scores[1] = class_means(standardised, memberships, splits)
         votes = neighbours(standardised, vote, weight, observed.n_classes, splits)
+        # Jeffreys' half vote, spread by the class frequencies, keeps the logarithm
+        # finite.
         np.divide(votes, observed.frequencies[:, None], out=scores[2])
-        np.log(np.add(scores[2], _PRIOR_ROWS, out=scores[2]), out=scores[2])
+        np.log(np.add(scores[2], 0.5, out=scores[2]), out=scores[2])
         predictions = gather(["search", "class means", "neighbours"], scores, observed)
-        votes /= np.maximum(votes.sum(axis=0), 1)
         for linear in scores[:2]:
             mute_against_neighbours(linear, votes, observed.frequencies)
     return outcome, predictions._replace(X=standardised)

@@ -50,7 +50,7 @@ def neighbours(
     k: int,
     folds: list[Split],
 ) -> NDArray:
-    """Return the votes of the rows nearest in angle; the r-th counts 1 / √r.
+    """Return the vote shares of the rows nearest in angle; the r-th counts 1 / r.
 
     Identical rows vote as one, so that whole weights equal repeats.
     """
@@ -73,10 +73,10 @@ def neighbours(
         references = train[first[:_MOST_REFERENCES]]
         n_near = min(_NEIGHBOURS, -(-len(references) // (2 * k)))
         near = _nearest(points[test], points[references], n_near)
-        by_rank = np.arange(1, n_near + 1) ** -0.5
+        by_rank = 1 / np.arange(1, n_near + 1)
         for part in row_blocks(len(test), 1, max(n_near, k)):
             n_rows = part.stop - part.start
-            entries = np.tile(by_rank, n_rows), near[part].ravel()
+            entries = np.tile(by_rank / by_rank.sum(), n_rows), near[part].ravel()
             starts = np.arange(n_rows + 1) * n_near
             tally = sparse.csr_array((*entries, starts), (n_rows, len(first)))
             votes[:, test[part]] = (tally @ ballots).toarray().T

@@ -21,10 +21,7 @@ class Predictions(NamedTuple):
     """
 
     scores: NDArray  # (predictors, classes, rows)
-    factors: NDArray  # by which each predictor's scores were brought to that spread
     accuracies: dict[str, float]  # on the labels that they were trained on
-    # The share of random guessing's errors that the best one avoids, in the mean class.
-    lead: float
     are_of_these_rows: bool = True  # and not by a model that was fitted to others
     certain_share: float = 0.0  # of the rows, on which a user's predictor has no doubt
     X: Standardised | None = None  # the features, for the review model
@@ -67,25 +64,14 @@ def gather(names: list[str], scores: NDArray, observed: Observed) -> Predictions
     vote, weight = observed.vote, observed.weight
     scores -= scores.mean(axis=1, keepdims=True)
     spreads = np.array([spread(of_one, weight) for of_one in scores]) + 1e-9
-    factors = spreads[[0, -1]].max() / spreads
-    scores *= factors[:, None, None]
+    scores *= (spreads[[0, -1]].max() / spreads)[:, None, None]
     log_frequencies = np.log(observed.frequencies)[:, None]
 
-    k = observed.n_classes
-    totals = np.bincount(vote, weight, k)
-    balanced = weight / np.maximum(totals, 1e-300).take(vote) / np.count_nonzero(totals)
-
     def hits(part: slice) -> NDArray:
-        block = scores[:, :, part]
-        return np.array(
-            [
-                ((block + log_frequencies).argmax(axis=1) == vote[part]) @ weight[part],
-                (block.argmax(axis=1) == vote[part]) @ balanced[part],
-            ]
-        )
+        predicted = (scores[:, :, part] + log_frequencies).argmax(axis=1)
+        return (predicted == vote[part]) @ weight[part]
 
-    n_right, recalls = np.sum(map_row_blocks(hits, len(vote), k * len(scores)), axis=0)
-    found = np.append(n_right, totals.max()) / weight.sum()
+    n_right = sum(map_row_blocks(hits, len(vote), scores[:, :, 0].size))
+    found = np.append(n_right, np.bincount(vote, weight).max()) / weight.sum()
     accuracies = dict(zip([*names, "class frequencies"], found.tolist(), strict=True))
-    lead = max(recalls.max() - 1 / k, 0) / (1 - 1 / k)
-    return Predictions(scores, factors, accuracies, float(lead))
+    return Predictions(scores, accuracies)
