@@ -79,7 +79,7 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         keeps the units of X, unless ``C="auto"`` finds standard ones better.
     score_scale : float, default=None
         After the fit, the scores are moved this many times as far from those that give
-        the class frequencies, and shifted to keep each class's mean probability. None
+        the class frequencies, and shifted so as not to spoil the classes' rates. None
         is 1, unless ``C="auto"`` measures it.
 
     Attributes

@@ -86,6 +86,7 @@ class CrossFit:
         # With one batch, its converted blocks and samples serve every fit.
         for batch in self._batches:
             last = self._problem(batch)
+        self._shares = self._totals.T / np.maximum(self._totals.sum(axis=1), 1e-300)
         self._only = last if len(self._batches) == 1 else None
 
         tests = [test for _, test in folds.splits]
@@ -134,8 +135,7 @@ class CrossFit:
 
     def origin(self, loss: Loss) -> NDArray:
         """Return each fold's scores for its class frequencies, as (scores, folds)."""
-        shares = self._totals / np.maximum(self._totals.sum(1, keepdims=True), 1e-300)
-        return frequency_scores(shares.T, loss) * self.problem.fit_intercept
+        return frequency_scores(self._shares, loss) * self.problem.fit_intercept
 
     def stretched(self, fits: FoldFits, factor: float) -> FoldFits:
         """Return the fits with their scores stretched, as the criterion has them."""
@@ -149,11 +149,10 @@ class CrossFit:
     def calibrated(self, fits: FoldFits, factor: float) -> FoldFits:
         """Return the fits as an estimator with this score scale would have them."""
         loss, batches = fits.settings.loss, []
-        origin = self.origin(loss)
         for batch, of in zip(self._batches, fits.batches, strict=True):
             problem = self._only or self._problem(batch)
             parameters = stretched_at_its_rates(
-                problem, of.parameters, loss, factor, origin[:, batch]
+                problem, of.parameters, loss, factor, self._shares[:, batch]
             )
             batches.append(of._replace(parameters=parameters))
         return fits._replace(batches=batches)

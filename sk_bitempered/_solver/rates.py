@@ -1,4 +1,4 @@
-"""Stretch a model's scores without changing how often it expects each class."""
+"""Stretch a model's scores without spoiling how often it expects each class."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +18,17 @@ def stretched_at_its_rates(
     parameters: NDArray,
     loss: Loss,
     factor: float,
-    origin: NDArray | None = None,
+    shares: NDArray | None = None,
 ) -> NDArray:
-    """Stretch away from `origin`, or else from the scores of the class frequencies.
+    """Stretch away from the scores of the class `shares`, as (classes, models).
 
-    That alone would raise a rare class's mean probability, as the exponential is
-    convex. So the intercepts then move to bring it back.
+    That alone can raise a rare class's mean probability, as the exponential is convex.
+    So where it moves a class away from its share, the intercepts bring it back.
     """
     if factor == 1:
         return parameters
-    if origin is None:
-        origin = frequency_scores(problem.priors[:, None], loss) * problem.fit_intercept
+    shares = problem.priors[:, None] if shares is None else shares
+    origin = frequency_scores(shares, loss) * problem.fit_intercept
     result = stretched(parameters, origin, factor)
     if not problem.fit_intercept:
         return result
@@ -36,12 +36,15 @@ def stretched_at_its_rates(
 
     def log_rates(of: NDArray) -> NDArray:
         (totals,) = objective.sum(_expected_totals, problem.translate(of, +1))
-        logs = np.log(totals + 1e-30)
-        return np.diff(logs, axis=0) if len(logs) == 2 else logs - logs.mean(axis=0)
+        return np.log((totals + 1e-30) / (totals.sum(axis=0) + 1e-30))
 
-    wanted = log_rates(parameters)
-    for _ in range(_STEPS):
-        result[..., -1] += wanted - log_rates(result)
+    before, now = log_rates(parameters), log_rates(result)
+    wanted = np.clip(np.log(shares + 1e-30), *np.sort([before, now], axis=0))
+    for i in range(_STEPS):
+        gaps = wanted - (log_rates(result) if i else now)
+        result[..., -1] += (
+            np.diff(gaps, axis=0) if len(gaps) == 2 else gaps - gaps.mean(0)
+        )
     return result
 
 

@@ -151,6 +151,8 @@ def _class_sizes(
     sizes = np.bincount(leading, weight * n_answers, k) * hits / (misses + 1)
     if not observed.annotations.has_several_answers():
         # Faint predictors fit the labels about as well if they are taken for sure and
-        # the labels for wrong. So they count by their squared lead over guessing.
-        sizes *= max(1 - misses.sum() / weight.sum() / (1 - 1 / k), 0) ** 2
+        # the labels for wrong. So they count by their lead over guessing, less three
+        # standard errors.
+        lead = 1 - misses.sum() / weight.sum() / (1 - 1 / k)
+        sizes *= max(lead - 3 / (weight.sum() * (k - 1)) ** 0.5, 0)
     return sizes + 1e-9

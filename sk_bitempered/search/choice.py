@@ -78,7 +78,8 @@ def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
         best = scores[found.argmax()].hits
         for i, other in enumerate(scores):
             lead = np.subtract(best, other.hits, dtype=float)
-            is_tied[i] |= weight @ lead <= margin * np.sqrt(weight @ lead**2 + 1)
+            errors = weight @ lead / np.sqrt(weight @ lead**2 + 1)
+            is_tied[i] |= round(errors, 6) <= margin  # whole counts can meet it exactly
 
     def key(i: int) -> tuple:
         settings, brier = candidates[i].settings, scores[i].brier
