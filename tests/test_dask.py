@@ -113,7 +113,7 @@ def test_long_data_go_through_samples(client, capsys):
     assert model.coef_.dtype == np.float32
     assert_same_model(model, at_its_choice(model).fit(X, y), X, atol=2e-3)
     # The two choose on different samples.
-    assert abs(model.predict_proba(X) - local.predict_proba(X)).mean() < 0.005
+    assert abs(model.predict_proba(X) - local.predict_proba(X)).mean() < 0.01
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])

@@ -32,7 +32,7 @@ def stretched_at_its_rates(
     result = stretched(parameters, origin, factor)
     if not problem.fit_intercept:
         return result
-    objective = problem.objective(loss, Ridge(np.inf), problem.inlying_rows, True)
+    objective = problem.objective(loss, Ridge(np.inf), problem.fewest_rows, True)
 
     def log_rates(of: NDArray) -> NDArray:
         (totals,) = objective.sum(_expected_totals, problem.translate(of, +1))

@@ -33,6 +33,7 @@ def test_points_are_lost_against_tuned_logistic_regression_on_clean_labels(tmp_p
     rows = (
         clean + rare + [(*row[:2], kind, *row[3:]) for row in noisy for kind in KINDS]
     )
+    rows += run_case(birds, "raw", 0, cache)
     crowd = birds._replace(y_noisy=spoil(birds.X, birds.y, "uniform20", 0)[1])
     crowd = crowd._replace(answers=np.column_stack([crowd.y_noisy, birds.y]))
     for noise in "clean", "quarter", "real":

@@ -20,7 +20,7 @@ def test_the_penguin_figures(tmp_path, capsys):
         "logistic: accuracy 0.943, slope 0.356, 54 Chinstraps",
         "bi-tempered: accuracy 0.952, slope 0.317, 59 Chinstraps",
         "LogisticRegression() finds 90",
-        "BiTemperedClassifier() finds 115",
+        "BiTemperedClassifier() finds 116",
     ]:
         assert expected in printed
     assert len(list(tmp_path.glob("*.png"))) == 4
