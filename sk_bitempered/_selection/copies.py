@@ -16,9 +16,8 @@ from .._validation import row_factors
 from .neighbourhoods import near_copies, random_directions
 
 _PAIRS = 192  # of rows, from which the chance of a copy is estimated
-_FEW_COLUMNS = (
-    16  # with no more, a row has close neighbours anyway, and none is memorised
-)
+# With no more columns, a row has close neighbours anyway, and none can be memorised.
+_FEW_COLUMNS = 16
 
 
 class Copies(NamedTuple):
@@ -110,12 +109,9 @@ def _ranks(values: NDArray) -> NDArray:
 
 def _positions(direction: NDArray, block: Block) -> NDArray:
     X = block.X.astype(float, copy=False)
-    # BLAS would round equal rows differently in different places.
-    return (
-        np.einsum("ij,j->i", X, direction)
-        if isinstance(X, np.ndarray)
-        else X @ direction
-    )
+    if isinstance(X, np.ndarray):  # BLAS would round equal rows differently
+        return np.einsum("ij,j->i", X, direction)
+    return X @ direction
 
 
 def _are_counts(
