@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, metadata_routing
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import AutoRequestMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ._selection import Calibrated
@@ -30,13 +31,8 @@ from ._validation import (
     is_dask,
 )
 
-# From scikit-learn 1.10, this asks routers for sample_weight, as its own estimators do.
-_RequestsWeights: Any = getattr(
-    metadata_routing, "AutoRequestMixin", type("_RequestsWeights", (), {})
-)
 
-
-class TemperedLinearClassifier(ClassifierMixin, _RequestsWeights, BaseEstimator):
+class TemperedLinearClassifier(ClassifierMixin, AutoRequestMixin, BaseEstimator):
     """A linear model whose probabilities are a tempered softmax."""
 
     l1_ratio: float

@@ -80,7 +80,8 @@ def tempered_softmax(logits: ArrayLike, t: float) -> Array:
 
 
 def _subtract_at_labels(block: Array, labels: Array, values: Any) -> Array:
-    return jnp.where(jnp.arange(block.shape[-1]) == labels, block - values, block)
+    classes = jax.lax.broadcasted_iota(int, block.shape, block.ndim - 1)
+    return jnp.where(classes == labels, block - values, block)
 
 
 # Blocks have their classes last, and results by row keep that axis.

@@ -152,8 +152,8 @@ def bi_tempered_loss(
     row_weight = nll_loss(
         minus_ones, target, weight, ignore_index=ignore_index, reduction="none"
     )
-    is_ignored = target == ignore_index
-    y = target.masked_fill(is_ignored, 0).long().unsqueeze(axis)
+    is_ignored = target.long() == ignore_index  # in uint8, -100 would be class 156
+    y = target.long().masked_fill(is_ignored, 0).unsqueeze(axis)
     if smoothing:
         y = _shares(
             torch.zeros_like(logits).scatter(axis, y, 1), axis, smoothing, weight
@@ -248,7 +248,8 @@ def tempered_softmax(input: Tensor, t: float, dim: int = -1) -> Tensor:
     tensor([0.4124, 0.3050, 0.2827])
     """
     logits = _as_floats(input).movedim(dim, 0)
-    return _Softmax.apply(logits, check_t2(t, "t")).movedim(0, dim).contiguous()
+    softmax = _Softmax if torch.compiler.is_compiling() else _ForwardModeSoftmax
+    return softmax.apply(logits, check_t2(t, "t")).movedim(0, dim).contiguous()
 
 
 # Blocks have their classes first, and results by row keep that axis.
@@ -330,6 +331,19 @@ class _Softmax(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
         return times_jacobian(ctx.saved_tensors[0], upstream, ctx.t, _TORCH), None
+
+
+class _ForwardModeSoftmax(_Softmax):
+    """The same with forward derivatives, which the compiler cannot trace."""
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
+        _Softmax.setup_context(ctx, inputs, output)
+        ctx.save_for_forward(output)
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, _: None) -> Tensor:
+        return _Softmax.backward(ctx, tangent)[0]  # the Jacobian is symmetric
 
 
 def _shares(y: Tensor, axis: int, smoothing: float, weight: Tensor | None) -> Tensor:

@@ -12,7 +12,8 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.manifold import Isomap
+from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -123,7 +124,7 @@ def test_what_can_be_fitted_can_be_exported(convert, dtype):
         (make_pipeline(SimpleImputer(), MODEL), [0, 1], {}, "give X as float32"),
         (CalibratedClassifierCV(MODEL, method="isotonic"), [0, 1], {}, "isotonic"),
         (CalibratedClassifierCV(MODEL), [2**40, 2**41], {}, "labels differ"),
-        (FixedThresholdClassifier(MODEL), [0, 1], {}, "cannot be converted"),
+        (make_pipeline(Isomap(), MODEL), [0, 1], {}, "cannot be converted"),
         (MODEL, np.uint64([1, 2**63 + 5]), {}, "64-bit"),
         (MODEL, [0, 1], {"target_opset": 10}, "opset must be at least 11"),
     ],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cleanlab.classification import CleanLearning
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import config_context, get_config
+from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
@@ -85,9 +85,6 @@ def test_select_from_model_keeps_all_that_a_lasso_keeps(make):
     assert 3 < is_used.sum() < 30
 
 
-@pytest.mark.skipif(
-    "enable_metadata_auto_requests" not in get_config(), reason="before 1.10"
-)
 @pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
 def test_weights_are_requested_as_by_logistic_regression(make):
     X, y = make_data()

@@ -38,6 +38,8 @@ def register_converters() -> None:
                 "nocl": [False, True],
                 # This is how a wrapper, such as a calibrator, asks for the scores.
                 "raw_scores": [False, True],
+                # Each class's log-odds, which scikit-learn's sigmoids are fitted to.
+                "log_odds": [False, True],
             },
         )
 
@@ -51,7 +53,8 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     model, graph = operator.raw_operator, Graph(scope, container)
     labels, probabilities = operator.outputs
     coef, intercept = model.coef_.astype(float), model.intercept_.astype(float)
-    wants_scores = container.get_options(model, {"raw_scores": False})["raw_scores"]
+    asked = container.get_options(model, {"raw_scores": False, "log_odds": False})
+    wants_scores = asked["raw_scores"] and not asked["log_odds"]
     if len(coef) == 1:
         # A score s stands for the activations (0, s); skl2onnx passes it on as (-s, s).
         signs = np.array([-1 if wants_scores else 0, 1])
@@ -64,6 +67,10 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     if not wants_scores:
         k, t = len(coef), 1 if model.t2_ - 1 < _AS_GOOD_AS_ONE else model.t2_
         found = UnrolledSoftmax(found, k, t, graph.library(k)).probabilities()
+    if asked["log_odds"]:
+        eps = float(np.finfo(model.coef_.dtype).eps)
+        found = graph.clip(found, eps, 1 - eps)
+        found = graph.log(found / (1 + -1 * found))
     kind = guess_proto_type(probabilities.type)
     graph.node("Cast", found, output=probabilities.full_name, to=kind)
 

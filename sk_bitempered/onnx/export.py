@@ -81,7 +81,7 @@ def to_onnx(model: Any, X: Any, **options: Any) -> ModelProto:
 
 
 def _calibration_options(model: CalibratedClassifierCV) -> dict:
-    """Ask for the scores, which skl2onnx fails to do inside a pipeline."""
+    """Ask for the log-odds that scikit-learn calibrates; skl2onnx asks for scores."""
     # Its isotonic graph is right on most rows, so a check on a few rows could pass.
     if model.method != "sigmoid":
         raise ValueError(
@@ -91,9 +91,7 @@ def _calibration_options(model: CalibratedClassifierCV) -> dict:
     steps = [
         last_step(fold.estimator).estimator for fold in model.calibrated_classifiers_
     ]
-    return {
-        id(s): {"raw_scores": True} for s in steps if hasattr(s, "decision_function")
-    }
+    return {id(step): {"log_odds": True} for step in steps if hasattr(step, "t2_")}
 
 
 def _by_step(options: dict, model: Any, last: Any) -> dict:

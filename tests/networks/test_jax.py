@@ -64,3 +64,11 @@ def test_half_precision_is_computed_in_float32(dtype):
 def test_bad_input_is_named(logits, y, message):
     with pytest.raises((ValueError, TypeError), match=message):
         LOSS(logits, y)
+
+
+@pytest.mark.parametrize("labels", [Y, SOFT])
+def test_without_rank_promotion(labels):
+    with jax.numpy_rank_promotion("raise"):
+        losses = LOSS(LOGITS, labels)
+        jax.grad(lambda logits: LOSS(logits, labels).sum())(LOGITS)
+    assert_allclose(losses, LOSS(LOGITS, labels))

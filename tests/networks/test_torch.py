@@ -187,3 +187,19 @@ def test_it_compiles_whole_as_shapes_and_temperatures_change():
         assert_close(
             *(value_and_gradient(f, logits, y, t1, t2) for f in (compiled, both))
         )
+
+
+def test_no_uint8_class_is_taken_for_the_ignored_index():
+    logits, y = torch.randn(3, 200), torch.tensor([156, 1, 2], dtype=torch.uint8)
+    assert_close(bi_tempered_loss(logits, y, 1, 1), functional.cross_entropy(logits, y))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_the_softmax_has_forward_derivatives():
+    logits = torch.arange(3.0, dtype=torch.float64)
+
+    def first(x):
+        return tempered_softmax(x, 1.5)[0]
+
+    expected = torch.autograd.functional.hessian(first, logits)
+    assert_close(torch.func.hessian(first)(logits), expected)
