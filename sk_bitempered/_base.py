@@ -187,13 +187,16 @@ class TemperedLinearClassifier(ClassifierMixin, AutoRequestMixin, BaseEstimator)
             self.__dict__ = earlier
             raise
 
-    def _record(self, trainer: Trainer, final: Calibrated) -> None:
-        """Make this the fit that the estimator predicts with."""
+    def _record(
+        self, trainer: Trainer, final: Calibrated, parameters: NDArray | None = None
+    ) -> None:
+        """Make this the fit to predict with; `parameters` are its stretched ones."""
         solution, score_scale = final
         loss, C, l1_ratio, tol, max_iter, column_scale = solution.settings
-        parameters = stretched_at_its_rates(
-            trainer.problem, solution.parameters, loss, score_scale
-        )
+        if parameters is None:
+            parameters = stretched_at_its_rates(
+                trainer.problem, solution.parameters, loss, score_scale
+            )
         install(self, trainer.model(parameters[:, 0], loss.t2), trainer.classes)
         self.t1_, self.C_, self.l1_ratio_ = loss.t1, C, l1_ratio
         self.score_scale_ = float(score_scale)

@@ -66,6 +66,11 @@ def assert_same_model(one, other, X, atol=1e-7):
     assert_allclose(one.predict_proba(X), other.predict_proba(X), atol=atol, rtol=0)
 
 
+def assert_same_coefficients(one, other):
+    """Compare fits to within `tol`, whatever intercepts their calibrations add."""
+    assert_allclose(one.coef_, other.coef_, atol=3e-3 * np.abs(other.coef_).max())
+
+
 def at_its_choice(model):
     """Return a classifier with all that a fit has chosen."""
     names = "t1", "t2", "C", "l1_ratio", "column_scale", "score_scale"

@@ -23,6 +23,7 @@ ORDER = [
     "_base",
     "classifier",
     "search",
+    "_sheet",
     "audit",
     "plot",
     "onnx",

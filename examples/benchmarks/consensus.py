@@ -2,7 +2,7 @@
 
 python examples/benchmarks/consensus.py --data FOLDER [--left-out FILE] [--timing]
 
-It also prints WORTH for sk_bitempered/audit/annotators.py. Each set's intervals are
+It also prints WORTH for sk_bitempered/audit/_annotators.py. Each set's intervals are
 judged by the numbers that are fitted without its source.
 """
 
@@ -21,7 +21,7 @@ from robustness_cases import Case, make_case, with_missing
 from scipy.stats import spearmanr
 
 from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
-from sk_bitempered.audit import annotators
+from sk_bitempered.audit import _annotators as annotators
 
 WORTHS = 2, 3, 5, 7, 10, 15, 20, 30, 50
 N_REVIEWS = 200
@@ -77,12 +77,18 @@ def compare(data: DataSet, cache: Cache) -> dict[str, float]:
     reviewed = find_label_issues(
         case.X, annotations=with_missing(answers), reviewed=reviews
     )
+    alone = find_label_issues(None, annotations=with_missing(answers))
     figures = {
         "wrong, vote": np.mean(found["vote"].labels != case.truth),
         "wrong, best peer": min(
             np.mean(c.labels != case.truth) for c in found.values()
         ),
         "wrong, ours": np.mean(issues.suggested_label != case.truth),
+        "wrong, Dawid-Skene": np.mean(found["Dawid-Skene"].labels != case.truth),
+        "wrong, ours without X": np.mean(alone.suggested_label != case.truth),
+        "too sure by": np.mean(
+            issues.suggested_probability - (issues.suggested_label == case.truth)
+        ),
         "accuracy, best peer": max(c.accuracy for c in found.values()),
         "accuracy, ours on the vote": on_vote.score(*test),
         "accuracy, ours": model.score(*test),
@@ -160,7 +166,7 @@ def main(arguments: list[str] | None = None) -> None:
     table = with_mean(pd.DataFrame(figures).T)
     for name, columns in (
         ("consensus", "wrong|accuracy"),
-        ("ranking", "ranking|Brier"),
+        ("ranking", "ranking|Brier|sure"),
         ("intervals", "covered|width"),
     ):
         write_table(

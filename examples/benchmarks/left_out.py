@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from sk_bitempered.audit import calibration
+from sk_bitempered.audit._noise import calibration
 
 RELEASED = calibration.COEFFICIENTS
 
@@ -19,4 +19,4 @@ def add_left_out_option(parser: ArgumentParser) -> ArgumentParser:
 def leave_out(path: Path | None, source: str) -> None:
     """Set this process's coefficients: the released ones, for an unseen source."""
     fitted = {} if path is None else json.loads(path.read_text())
-    calibration.COEFFICIENTS = calibration.Coefficients(*fitted.get(source, RELEASED))
+    calibration.COEFFICIENTS = calibration.Terms(*fitted.get(source, RELEASED))

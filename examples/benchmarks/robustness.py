@@ -13,7 +13,7 @@ import pandas as pd
 from data_sets import DataSet, load_all
 from left_out import add_left_out_option, leave_out
 from reporting import Cache, option_parser
-from review_cases import interval_figures, with_picks, with_rounds
+from review_cases import interval_figures, with_own_accuracy, with_picks, with_rounds
 from robustness_cases import (
     Case,
     Figure,
@@ -53,6 +53,7 @@ def our_figures(case: Case) -> Iterator[Figure]:
     if case.noise == "real":
         yield from with_rounds(case, issues)
         yield from interval_figures(case, issues)
+        yield from with_own_accuracy(case)
     if case.kind == "real" and case.noise != "quarter":
         yield from with_picks(case, issues)
 

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import peers
+from calibration_sets import flip
 from data_sets import DataSet, split
 from label_noise import KINDS, spoil
 from sklearn.metrics import average_precision_score
 
 Figure = tuple[str, str, float]  # measure, method, value
 NOISES = {
-    "table": ("clean", *KINDS, "rare", "raw"),
+    "table": ("clean", *KINDS, "rare", "rare, noisy", "raw"),
     "text": ("clean", *KINDS),
     "embedding": ("clean", "uniform20"),
     "real": ("real", "quarter", "clean"),
@@ -42,23 +43,29 @@ class Case(NamedTuple):
 def list_cases(sets: list[DataSet], n_seeds: int) -> list[tuple[DataSet, str, int]]:
     """List the cases. A set with test rows of its own is used whole, with one seed.
 
-    Raw tables have one seed too, since the peers take minutes on some.
+    Raw tables and noisy rare classes have one seed too, since the peers take minutes on some.
     """
     return [
         (data, noise, seed)
         for seed in range(n_seeds)
         for data in sets
         for noise in NOISES[data.kind]
-        if seed == 0 or (data.y_test is None and noise != "raw")
+        if seed == 0 or (data.y_test is None and noise not in ("raw", "rare, noisy"))
     ]
 
 
 def make_case(data: DataSet, noise: str, seed: int) -> Case:
-    part = split(data, seed, np.inf if noise == "rare" else 2000, noise != "raw")
+    part = split(
+        data, seed, np.inf if noise.startswith("rare") else 2000, noise != "raw"
+    )
     X, truth = part.X, part.y
-    if noise == "rare":
+    if noise.startswith("rare"):
         is_kept = _thin(truth)
         X, given, truth = X[is_kept], truth[is_kept], truth[is_kept]
+        if noise == "rare, noisy":  # a rare class is often missed, and seldom invented
+            counts = np.bincount(truth)
+            chances = np.where(counts[truth] < counts.max() / 4, 0.3, 0.02)
+            given = flip(np.random.default_rng(seed), truth, chances)
     elif noise == "raw":
         given = truth
     elif noise == "real":

@@ -60,7 +60,10 @@ def report(rows: pd.DataFrame, out: Path) -> None:
     by_data = lost.loc[(slice(None), list(KINDS)), METHODS].groupby("data").mean()
     write(by_data.rename(columns=SHORT), "lost_by_table")
     precision = best_cleanlab(results.means("table", "precision"))
-    write(with_mean(precision.groupby("noise").mean().loc[list(KINDS)]), "audit_tables")
+    write(
+        with_mean(precision.groupby("noise").mean().loc[[*KINDS, "rare, noisy"]]),
+        "audit_tables",
+    )
     write(log_losses(results), "log_losses", ".3f")
     write(confidence(results), "confidence", ".3g")
     write(clean_labels(results), "clean_labels", ".3g")
@@ -197,12 +200,13 @@ def picks(results: Results) -> pd.DataFrame:
 
 
 def intervals(results: Results) -> pd.DataFrame:
-    covered, width = (results.under("real", m, "real") for m in ("covered", "width"))
-    columns = {"covered": covered.mean(), "on the worst set": covered.min()}
-    table = pd.DataFrame(columns | {"width": width.mean()})
-    return table.rename(
-        {"rate": "noise_rate_interval", "accuracy": "estimate_accuracy"}
+    error, covered, width = (
+        results.under("real", measure, "real")
+        for measure in ("error", "covered", "width")
     )
+    columns = {"error": error.mean(), "covered": covered.mean()}
+    columns |= {"on the worst set": covered.min(), "width": width.mean()}
+    return pd.DataFrame(columns).rename_axis(None)
 
 
 def draw_reviews(results: Results, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from .automatic import Calibrated, solve_automatically
 from .copies import Copies, effective_rows, find_copies, join_near_copies
+from .criterion import HeldOut
 from .cross_fit import CrossFit
 from .folds import Folds, Split, deal, deal_counts
 from .neighbourhoods import near_copies, random_directions
@@ -14,6 +15,7 @@ __all__ = [
     "Copies",
     "CrossFit",
     "Folds",
+    "HeldOut",
     "Path",
     "Rung",
     "Split",

@@ -5,6 +5,7 @@ the mean loss at a₀ + m (a - a₀), over m from 1 to 4. So the penalty can be 
 as accuracy wants, and m gives back the confidence that it takes.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,26 @@ from scipy.interpolate import CubicHermiteSpline
 from .._rows import map_row_blocks
 from ..loss.core import Loss
 from ..loss.formulas import activation_unit
+from ..loss.normalizer import softmax
 
-# The loss and its slope are measured at these m, and interpolated log against log.
 # Without a cap, a rare class that is told apart by chance would send m past 100.
-_MEASURED = np.array([1.0, 2.0, 4.0])
+_MOST_DOUBLINGS = 2
+_SCALING_STEPS = 3  # iterative scaling is fast for a rare class, where it matters
+_QUANTILE = 1.645  # of a one-sided test at the level 0.05
 _NO_LOSS = 1e-6  # below, a mean loss is rounding error
-_SCALES = np.geomspace(_MEASURED[0], _MEASURED[-1], 257)
-_INTERPOLATION = CubicHermiteSpline(np.log(_MEASURED), np.eye(3, 6), np.eye(3, 6, 3))(
-    np.log(_SCALES)
-)
+
+
+@cache
+def _scales(may_shrink: bool) -> tuple[NDArray, NDArray, NDArray]:
+    """Return the m to measure at, all m, and the matrix that interpolates for those.
+
+    It takes the logarithm of the loss and its slope, against that of m.
+    """
+    measured = 2.0 ** np.arange(-_MOST_DOUBLINGS * may_shrink, _MOST_DOUBLINGS + 1)
+    n = len(measured)
+    scales = np.geomspace(measured[0], measured[-1], 128 * n - 127)
+    curve = CubicHermiteSpline(np.log(measured), np.eye(n, 2 * n), np.eye(n, 2 * n, n))
+    return measured, scales, curve(np.log(scales))
 
 
 class HeldOut(NamedTuple):
@@ -32,21 +44,40 @@ class HeldOut(NamedTuple):
     weight: NDArray
     fold: NDArray
     n_classes: int
+    n_rows: float = np.inf  # that they are worth
+    may_shrink: bool = False  # m goes down to 1/4, for a model of other labels
 
     def criterion(
         self, loss: Loss, scores: NDArray, origin: NDArray
     ) -> tuple[float, float, NDArray]:
-        """Return the criterion, its m, and each row's loss at about that m."""
-        of_rows = self._losses(loss, scores, origin, _MEASURED)
+        """Return the criterion, its m, and each row's loss at about that m.
+
+        Few rows say little of m, so it is a mean over all m, each by its likelihood.
+        """
+        measured, scales, interpolation = _scales(self.may_shrink)
+        of_rows = self._losses(loss, scores, origin, measured)
         means, slopes = of_rows @ self.weight / (self.weight.sum() or 1)
         means = np.maximum(means, _NO_LOSS)
-        logs = _INTERPOLATION @ np.append(np.log(means), slopes / means)
-        best = logs.argmin()
-        return (
-            float(np.exp(logs[best])),
-            float(_SCALES[best]),
-            of_rows[0, means.argmin()],
-        )
+        curve = np.exp(interpolation @ np.append(np.log(means), slopes / means))
+        likelihood = np.exp(-min(self.n_rows, 1e12) * (curve - curve.min()))
+        scale = np.exp(np.average(np.log(scales), weights=likelihood))
+        return float(curve.min()), float(scale), of_rows[0, means.argmin()]
+
+    def toward_rates(self, loss: Loss, scores: NDArray, counts: NDArray) -> NDArray:
+        """Return intercepts that bring each class's mean probability near its share.
+
+        The shares are those of `counts`, and near is within their sampling error.
+        """
+        k, intercepts = self.n_classes, np.zeros((len(scores), 1))
+        unit = activation_unit(k, loss.t2)
+        totals = counts * (self.weight.sum() / counts.sum())
+        errors = _QUANTILE / np.sqrt(counts + 1)
+        for _ in range(_SCALING_STEPS):
+            expected = softmax(unit * (scores + intercepts), loss.t2).probabilities
+            gaps = np.log((totals + 1) / (expected @ self.weight + 1))
+            gaps -= gaps.clip(-errors, errors)
+            intercepts[:, 0] += np.diff(gaps) if k == 2 else gaps - gaps.mean()
+        return intercepts
 
     def of_frequencies(self, loss: Loss, origin: NDArray) -> NDArray:
         """Return each row's loss at a₀."""

@@ -96,7 +96,8 @@ class CrossFit:
         y, share = self._y[self.rows], np.ones(len(self.rows))
         if folds.held_out is not None:
             share = folds.held_out[self.fold, self.rows]
-        self.weight = share * self._weight[self.rows]
+        self.row_weight = self._weight[self.rows]
+        self.weight = share * self.row_weight
         # No setting could mend a row with outlying cells, or of a class never seen.
         is_seen = self._totals[self.fold, likeliest(y)] > 0
         weight = share * inlying.selection.weights[self.rows] * is_seen

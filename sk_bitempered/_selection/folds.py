@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Split = tuple[NDArray, NDArray]  # the rows to train on, and the rows held out
+_ENOUGH_HELD_OUT = 1_000  # rows; no further fold is fitted for more
 
 
 class Folds(NamedTuple):
@@ -23,6 +24,14 @@ class Folds(NamedTuple):
             for train, test in (map(position.take, split) for split in self.splits)
         ]
         return Folds(splits, None if self.held_out is None else self.held_out[:, rows])
+
+    def first_few(self) -> Folds:
+        """Return the first folds: no more than hold out enough rows for a choice."""
+        n_held_out = np.cumsum([len(test) for _, test in self.splits])
+        n = n_held_out.searchsorted(_ENOUGH_HELD_OUT) + 1
+        return Folds(
+            self.splits[:n], None if self.held_out is None else self.held_out[:n]
+        )
 
 
 def deal(

@@ -19,7 +19,6 @@ from .units import standard_scale
 
 MOST_ROWS = 30_000
 _FEW_ROWS = 1_000  # below, folds hold out a fifth of the rows; from here on, a third
-_ENOUGH_HELD_OUT = 1_000  # no further fold is fitted for more
 
 
 class Sample(NamedTuple):
@@ -96,13 +95,10 @@ def _thinned(selection: Selection, copies: Copies, k: int) -> tuple[Selection, C
 
 def _folds(y: NDArray, copies: Copies) -> Folds:
     n_folds = 5 if len(y) < _FEW_ROWS else 3
-    n_fitted = -(-_ENOUGH_HELD_OUT * n_folds // len(y))
     if copies.are_counts:
-        splits, held_out = deal_counts(copies.rank, y, copies.weight, n_folds)
-        assert held_out is not None
-        return Folds(splits[:n_fitted], held_out[:n_fitted])
+        return deal_counts(copies.rank, y, copies.weight, n_folds).first_few()
     splits = []
-    for train, test in deal(copies.rank, y, y >= 0, n_folds).splits[:n_fitted]:
+    for train, test in deal(copies.rank, y, y >= 0, n_folds).first_few().splits:
         # A class's only row is of no use held out.
         is_alone = np.bincount(y[train], minlength=y.max() + 1)[y[test]] == 0
         splits.append((np.append(train, test[is_alone]), test[~is_alone]))

@@ -1,9 +1,10 @@
 """Find wrong labels, learn from reviews of them, and correct a model for them."""
 
+from .._sheet import read_review
+from ._review import Estimate
 from .classifier import NoiseCorrectedClassifier
 from .find import find_label_issues
 from .issues import LabelIssues
-from .review import Estimate, read_review
 
 __all__ = [
     "Estimate",

@@ -7,38 +7,33 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._rows import borrowed_cores
-from .._selection import Calibrated, solve_automatically
-from .._solver import (
-    Problem,
-    Settings,
-    Trainer,
-    check_trainable,
-    is_auto,
-    solve,
-)
+from .._selection import Calibrated
+from .._solver import DEFAULT_LOSS
 from .._storage import State
-from .._validation import LocalSet, encode, weigh
-from ..search import TemperatureSearch
-from .findings import Findings, find
-from .inputs import check_audit
-from .issues import LabelIssues, migrate_issues
-from .predictors import search_and_predict
-from .report import report
-from .review import check_reviews
-from .rows import AuditedRows
+from ..search import TemperatureSearch, check_search
+from ._correction import Correction
+from ._findings import find
+from ._inputs import check_audit
+from ._own_accuracy import own_accuracy
+from ._predictors import search_and_predict
+from ._report import report
+from ._review import Estimate, check_reviews
+from .issues import LabelIssues, migrate_issues, truth_of
 
 
 class NoiseCorrectedClassifier(TemperatureSearch):
     """A bi-tempered classifier, corrected for the noise that it finds in its labels.
 
-    It searches as :class:`BiTemperedClassifierCV` does, and audits the labels as
+    It chooses C as :class:`BiTemperedClassifierCV` does, and audits the labels as
     :func:`find_label_issues` does. Then it fits one linear model, in which a label
     counts for less the more doubtful it is. So its probabilities are estimates
     for the true class, and not for the label that a row would be given.
 
     Parameters
     ----------
-    temperatures, Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
+    temperatures : sequence of (t1, t2) or "auto", default="auto"
+        The pairs to try. ``"auto"`` is the one pair of :class:`BiTemperedClassifier`.
+    Cs, scoring, l1_ratio, fit_intercept, class_weight, label_smoothing
         As for :class:`BiTemperedClassifierCV`.
     cv : int, splitter or iterable of splits, default=5
         The folds, which must hold out each row exactly once. With an integer, copies
@@ -56,9 +51,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     label_issues_ : LabelIssues
         The audit of the training rows.
     t1_, t2_, C_, column_scale_, score_scale_
-        The settings of the final fit. With ``Cs="auto"`` its C is chosen afresh, since
-        corrected labels need less penalty, unless that gives under a tenth of the
-        search's.
+        The settings of the final fit. They are the search's, but for the score scale,
+        which is measured afresh and may be below 1.
     best_params_, best_score_, best_index_, cv_results_
         Those of the search; see :class:`BiTemperedClassifierCV`.
     classes_, coef_, intercept_, n_iter_, objective_, n_features_in_, feature_names_in_
@@ -79,6 +73,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
     array([[0.75, 0.25],
            [0.  , 1.  ]])
     """
+
+    _automatic_temperatures = (DEFAULT_LOSS[:2],)  # a search over more gained nothing
 
     def fit(
         self,
@@ -108,7 +104,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         reviewed : DataFrame, Series or mapping, default=None
             The true labels of all the rows reviewed so far; y stays as first given.
             This is the result of :func:`read_review`, or labels by X's index or by row
-            number.
+            number. For a sample that you drew yourself, pass a frame under that index,
+            with the columns `reviewed_label` and `is_random`.
         annotations : frame or array of shape (n_samples, n_annotators), default=None
             Each annotator's label for each row, and a missing value for no answer. The
             model learns from these, and y is only the label that is audited. A row
@@ -128,35 +125,57 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             reviews = check_reviews(reviewed, rows)
             outcome, predictions = search_and_predict(self, X, data, rows, params)
             self._record_search(outcome)
-            fits, _, score_scale, _ = outcome.best.rung
-            best = fits.settings._replace(tol=self.tol, max_iter=self.max_iter)
-            del outcome, fits  # they hold several numbers for each row and class
+            best, (_, folds, _, n_rows, _) = outcome.best.settings, outcome.prepared
+            del outcome  # it holds several numbers for each row and class
             findings = find(predictions, rows, reviews)
             issues = report(rows, findings, reviews, predictions.accuracies)
-            data = _corrected(data, rows, findings, issues)
-            del predictions, findings
-
-            self._audit = vars(issues)
+            self._audit, self._accuracy = vars(issues), None
             self.noise_matrix_ = issues.noise_matrix
             self.noise_rate_ = issues.noise_rate
+
+            correction = Correction(check_search(self), data, rows)
             with borrowed_cores():
-                weighing = weigh(data, self.class_weight)
-                check_trainable(data, weighing, self.label_smoothing)
-                trainer = Trainer(data, weighing, self.fit_intercept)
-                final = self._solve(trainer.problem, best, score_scale)
-                self._record(trainer, final)
+                fit = correction.fit(findings, best, folds, n_rows)
+                final = Calibrated(fit.solution, fit.score_scale)
+                self._record(fit.trainer, final, fit.parameters())
+                if (reviews.answers >= 0).any():
+                    found = own_accuracy(
+                        correction, fit, findings, reviews, truth_of(issues)
+                    )
+                    self._accuracy = found and tuple(found)
+            fitted = self._model().class_indices(data.X)
+            # Where the model repeats the labels, they are what is being judged.
+            if (fitted != rows.labels.y).any():
+                small = np.min_scalar_type(len(self.classes_))
+                self._audit["_review"]["fitted_classes"] = fitted.astype(small)
         return self
 
-    def _solve(
-        self, problem: Problem, best: Settings, score_scale: float
-    ) -> Calibrated:
-        """Fit at the search's `best` settings, or with a C that is chosen afresh."""
-        if is_auto(self.Cs, "Cs"):
-            afresh = solve_automatically(problem, best._replace(l1_ratio=self.l1_ratio))
-            # Corrected labels need less penalty. Far more has missed the signal.
-            if best.C < 10 * afresh.solution.settings.C:
-                return afresh
-        return Calibrated(solve(problem, best), score_scale)
+    def estimate_accuracy(self) -> Estimate:
+        """Estimate this model's accuracy against the true labels of new rows.
+
+        It rests on the reviewed rows that were drawn at random. Each was predicted, in
+        `fit`, by a model that knew neither the row nor its answer.
+
+        Returns
+        -------
+        Estimate
+            The named tuple ``(estimate, low, high)``, with a 95% interval. It is for
+            new rows like those of the fit, weighted as they were.
+
+        Raises
+        ------
+        ValueError
+            If the fit had no such reviews.
+        """
+        check_is_fitted(self, "coef_")
+        if self._accuracy is None:
+            raise ValueError(
+                "The true accuracy is unknown until some rows drawn at random are "
+                "reviewed: call label_issues_.write_review(path, n), have the sheet "
+                "filled in, and fit with reviewed=read_review(path). A model that was "
+                "stored by release 0.3.0 or earlier has to be fitted again."
+            )
+        return Estimate(*self._accuracy)
 
     @property
     def label_issues_(self) -> LabelIssues:
@@ -164,29 +183,16 @@ class NoiseCorrectedClassifier(TemperatureSearch):
         check_is_fitted(self, "coef_")
         return LabelIssues(**self._audit)
 
+    def __getstate__(self) -> State:
+        """Return the attributes, without the table of rows by classes."""
+        state = super().__getstate__()
+        if "_audit" in state:
+            state["_audit"] = state["_audit"] | {"class_probabilities": None}
+        return state
+
     @staticmethod
     def _migrate(state: State, stored_format: int) -> State:
         if "_audit" in state:
             state["_audit"] = migrate_issues(state["_audit"], stored_format)
+            state.setdefault("_accuracy", None)
         return TemperatureSearch._migrate(state, stored_format)
-
-
-def _corrected(
-    data: LocalSet, rows: AuditedRows, findings: Findings, issues: LabelIssues
-) -> LocalSet:
-    """Return the training set reweighted and, with more evidence, relabelled."""
-    is_open = findings.known < 0
-    if rows.labels.annotations is None and is_open.all():
-        return data._replace(weight=issues.training_weight)
-    targets = findings.confidence.T * (findings.weight > 0)[:, None]
-    factors = findings.class_factors((findings.weight * is_open) @ targets)
-    table = np.zeros((len(targets), len(data.classes)))
-    table[:, rows.active] = np.where(
-        is_open[:, None], targets * factors, findings.confidence.T
-    )
-    weight = table.sum(axis=1)
-    table[weight == 0, 0] = 1
-    table /= table.sum(axis=1, keepdims=True)
-    if rows.sample_weight is not None:
-        weight *= rows.sample_weight
-    return data._replace(y=encode(table, data.classes), weight=weight)

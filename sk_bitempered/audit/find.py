@@ -7,20 +7,22 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
 
-from ..search import BiTemperedClassifierCV
-from .findings import find
-from .inputs import check_audit
-from .issues import LabelIssues
-from .predictors import (
+from ._findings import find
+from ._inputs import check_audit
+from ._labels import audited_rows, check_given_labels, shared_index
+from ._noise import with_first_consensus
+from ._predictors import (
     given_predictions,
     named_probabilities,
+    no_predictions,
     out_of_fold,
     search_and_predict,
     standardise_anything,
 )
-from .report import report
-from .review import check_reviews
-from .rows import audited_rows, check_given_labels, shared_index
+from ._report import report
+from ._review import check_reviews
+from .classifier import NoiseCorrectedClassifier
+from .issues import LabelIssues
 
 
 def find_label_issues(
@@ -46,7 +48,7 @@ def find_label_issues(
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features), or None
         Finite numbers; or whatever `estimator` takes, such as texts or a mixed table.
-        With `pred_probs` it may be None.
+        With `pred_probs` or `annotations` it may be None.
     y : array-like of shape (n_samples,)
         The labels to audit. Rows are matched by position, so a pandas index that is X's
         in another order is refused. With `annotations` it may be None, and is then
@@ -55,7 +57,7 @@ def find_label_issues(
         Each annotator's label for each row, and a missing value for no answer. These
         are then the evidence, and y is only the label that is audited.
     estimator : classifier, default=None
-        None uses three predictors: the winner of a :class:`BiTemperedClassifierCV`,
+        None uses three predictors: a :class:`BiTemperedClassifier` at its best C,
         class means and nearest neighbours. A classifier or pipeline with
         `predict_proba` is the only predictor, and is cloned for each fold. A fitted one
         in a :class:`~sklearn.frozen.FrozenEstimator` scores new rows as it is, without
@@ -74,7 +76,9 @@ def find_label_issues(
         True where the label is known to be right. Such a row is never an issue.
     reviewed : DataFrame, Series or mapping, default=None
         The true labels of some rows: the result of :func:`read_review`, or labels by
-        X's index or by row number. They teach what is wrong with the other rows.
+        X's index or by row number. They teach what is wrong with the other rows. For a
+        sample that you drew yourself, pass a frame under that index, with the columns
+        `reviewed_label` and `is_random`.
     n_jobs : int, default=None
         How many fits joblib works on at once.
 
@@ -98,9 +102,9 @@ def find_label_issues(
     >>> print(issues.label_quality.argmin(), issues.suggested_label[7])
     7 setosa
     """
-    _check_predictor(X, estimator, pred_probs)
-    if estimator is None and pred_probs is None:
-        search = BiTemperedClassifierCV(cv=cv, n_jobs=n_jobs)
+    _check_predictor(X, estimator, pred_probs, annotations)
+    if X is not None and estimator is None and pred_probs is None:
+        search = NoiseCorrectedClassifier(cv=cv, n_jobs=n_jobs)
         data, rows = check_audit(
             search, X, y, sample_weight, trusted, annotations, groups
         )
@@ -124,12 +128,15 @@ def find_label_issues(
             probabilities, labels = named_probabilities(table, labels, names)
         elif pred_probs is not None:
             probabilities, labels = named_probabilities(pred_probs, labels)
-        rows = audited_rows(labels, sample_weight, trusted, index)
+        rows = with_first_consensus(audited_rows(labels, sample_weight, trusted, index))
         reviews = check_reviews(reviewed, rows)
-        if probabilities is None:
-            probabilities = out_of_fold(estimator, X, rows, cv, groups, n_jobs)
-        name = "estimator" if pred_probs is None else "pred_probs"
-        predictions = given_predictions(name, probabilities, rows, is_frozen)
+        if probabilities is None and X is None:
+            predictions = no_predictions(rows.observed)
+        else:
+            if probabilities is None:
+                probabilities = out_of_fold(estimator, X, rows, cv, groups, n_jobs)
+            name = "estimator" if pred_probs is None else "pred_probs"
+            predictions = given_predictions(name, probabilities, rows, is_frozen)
         if X is not None and (reviews.answers >= 0).any():
             features = standardise_anything(X, rows.observed.weight)
             predictions = predictions._replace(X=features)
@@ -138,11 +145,14 @@ def find_label_issues(
     )
 
 
-def _check_predictor(X: Any, estimator: Any, pred_probs: Any) -> None:
+def _check_predictor(X: Any, estimator: Any, pred_probs: Any, annotations: Any) -> None:
     if pred_probs is not None and estimator is not None:
         raise ValueError("Pass estimator or pred_probs, not both.")
-    if pred_probs is None and X is None:
-        raise ValueError("X may be None only if pred_probs is given.")
+    is_alone = annotations is not None and estimator is None
+    if pred_probs is None and X is None and not is_alone:
+        raise ValueError(
+            "X may be None only with pred_probs, or with annotations and no estimator."
+        )
     if estimator is not None and not hasattr(estimator, "predict_proba"):
         raise TypeError(
             f"estimator must have predict_proba, and {estimator!r} has not."

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -11,12 +13,26 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _sheet
 from .._storage import State, stamped, upgraded
-from .._validation import check_count, encode, encode_labels
-from . import review
-from .annotators import Annotators, confusion_matrix
-from .review import Estimate
-from .rows import Levels, shared_index
+from .._validation import (
+    check_count,
+    check_flag,
+    check_row_count,
+    encode,
+    encode_labels,
+)
+from ._annotators import Annotators, confusion_matrix
+from ._labels import Levels, shared_index, unique_lots
+from ._review import (
+    Chances,
+    Estimate,
+    Truth,
+    check_unique,
+    drawing_order,
+    random_sample,
+    rows_to_review,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +48,9 @@ class ReviewState(TypedDict):
     alternative_probability: NDArray
     sample_weight: NDArray | None
     is_unsure: NDArray
+    order: NDArray | None  # of the random draw; None for that of the index
+    goes_by_consensus: bool  # as there are several answers a row, and no y
+    fitted_classes: NDArray | None  # what a model predicts that was trained on the rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +67,12 @@ class LabelIssues:
     suggested_label : ndarray of shape (n_samples,)
         For an issue the likeliest other class, and else the given label. With
         `annotations` it is the consensus, which is the likeliest class of all.
+    suggested_probability : ndarray of shape (n_samples,)
+        The probability that `suggested_label` is right. The rows where it is lowest
+        are those that most need another answer.
+    class_probabilities : ndarray of shape (n_samples, n_classes)
+        The probability of each true class, in the order of `classes`: soft labels for
+        any model. It is None in the audit of a classifier that has been pickled.
     given_label : ndarray of shape (n_samples,)
         The labels that were audited; None for a row that nobody answered.
     noise_matrix : ndarray of shape (n_classes, n_classes)
@@ -63,7 +88,7 @@ class LabelIssues:
         truth.
     training_weight : ndarray of shape (n_samples,)
         A `sample_weight` for training any model on `given_label`: doubtful rows count
-        less, and each class has its estimated true size.
+        less, and a class that loses much by that gets some of it back.
     noise_rate_interval : tuple of float
         A 95% interval for the share of all wrong labels. It rests on the reviewed rows
         alone, and so runs from 0 to 1 before any review.
@@ -88,6 +113,8 @@ class LabelIssues:
     label_quality: NDArray
     is_issue: NDArray
     suggested_label: NDArray
+    suggested_probability: NDArray
+    class_probabilities: NDArray | None
     given_label: NDArray
     noise_matrix: NDArray
     noise_rate: float
@@ -109,10 +136,12 @@ class LabelIssues:
         -------
         pandas.DataFrame
             The columns `given_label`, `suggested_label`, `label_quality`, `is_issue`,
-            `alternative_label`, `alternative_probability` and `training_weight`, under
-            the index of the audited frame, or else row numbers.
+            `alternative_label`, `alternative_probability`, `training_weight` and
+            `suggested_probability`, under the index of the audited frame, or else row
+            numbers. The rows go by `label_quality`; with several answers a row and no
+            y, by `suggested_probability`.
         """
-        return self._rows().sort_values("label_quality", kind="stable")
+        return self._rows().iloc[np.argsort(self._certainty(), kind="stable")]
 
     def to_review(self, n: int) -> pd.DataFrame:
         """List the rows that are most worth a person's time.
@@ -134,18 +163,24 @@ class LabelIssues:
             `reviewed_label`. Filled in, that column is the argument `reviewed`.
         """
         rows = self._rows()
-        review.check_unique(rows.index)
+        check_unique(rows.index)
         return rows.iloc[self._rows_to_review(n), :3].assign(reviewed_label=None)
 
     def write_review(
-        self, path: str | PathLike[str], n: int, context: Any = None
+        self,
+        path: str | PathLike[str],
+        n: int,
+        context: Any = None,
+        *,
+        blind: bool = False,
     ) -> None:
         """Write the rows of :meth:`to_review` to a sheet, for a reviewer to fill in.
 
         In its column `reviewed_label` go the true class, ``same`` if the given label is
         right, or ``?`` if it cannot be told. Blank means not reviewed. Working from the
         top keeps the intervals narrow, should the sheet stay unfinished.
-        :func:`read_review` reads it back.
+        :func:`read_review` reads it back. If the audited rows have a unique pandas
+        index, the sheet goes by it, and rows may later be sorted, dropped or added.
 
         Parameters
         ----------
@@ -157,6 +192,9 @@ class LabelIssues:
         context : frame or sequence of length n_samples, default=None
             What the reviewer needs to judge by, such as the texts, for all audited rows
             and in their order.
+        blind : bool, default=False
+            Leave out the given and the suggested label, so that they cannot sway the
+            reviewer, who then names the true class on every line.
 
         Raises
         ------
@@ -164,18 +202,22 @@ class LabelIssues:
             If the file exists. It is never overwritten.
         """
         self._check_order(context=context)
-        rows, n_rows = self._rows_to_review(n), len(self.is_issue)
-        digest = review.digest_of(self._given_indices())
-        columns = {
-            review.KEY: [str(review.Key(row, n_rows, digest)) for row in rows.tolist()],
-            **review.context_columns(context, rows, n_rows),
-            review.GIVEN: self.given_label[rows].tolist(),
-            review.SUGGESTED: self.suggested_label[rows].tolist(),
-            review.ANSWER: [None] * len(rows),
+        rows = self._rows_to_review(n)
+        labels = {
+            _sheet.GIVEN: self.given_label[rows].tolist(),
+            _sheet.SUGGESTED: self.suggested_label[rows].tolist(),
         }
-        review.write_sheet(Path(path), columns, self.classes.tolist())
+        columns = {
+            _sheet.KEY: list(map(str, self._keys(rows))),
+            **_sheet.context_columns(context, rows, len(self.is_issue)),
+            **({} if check_flag(blind, "blind") else labels),
+            _sheet.ANSWER: [None] * len(rows),
+        }
+        _sheet.write_sheet(Path(path), columns, self.classes.tolist())
 
-    def estimate_accuracy(self, predictions: ArrayLike) -> Estimate:
+    def estimate_accuracy(
+        self, predictions: ArrayLike, *, where: ArrayLike | None = None
+    ) -> Estimate:
         """Estimate a model's accuracy against the true labels, from the reviewed rows.
 
         Scored against labels that are partly wrong, a model gets credit for repeating
@@ -185,7 +227,11 @@ class LabelIssues:
         ----------
         predictions : array-like of shape (n_samples,)
             Any model's class for each audited row. The model must not have been trained
-            on that row: predict out of fold, or audit a test set.
+            on that row: predict out of fold, or audit a test set. For the corrected
+            model, see :meth:`NoiseCorrectedClassifier.estimate_accuracy`.
+        where : array-like of bool of shape (n_samples,), default=None
+            Judge only these rows, such as those that the model is sure of. The choice
+            must not depend on the reviews.
 
         Returns
         -------
@@ -194,38 +240,42 @@ class LabelIssues:
             from :meth:`write_review` or :meth:`to_review` are reviewed, the estimate is
             the audit's guess, and the interval is as wide as the known rows allow.
         """
-        self._check_order(predictions=predictions)
-        if np.shape(predictions) != self.is_issue.shape:
-            raise ValueError(
-                f"predictions needs one class for each of the {len(self.is_issue):,} "
-                f"audited rows; got shape {np.shape(predictions)}."
+        predicted, truth = self._check_predictions(predictions), truth_of(self)
+        if where is None:
+            return truth.accuracy(predicted, True)
+        self._check_order(where=where)
+        if (mask := np.asarray(where)).dtype != bool:
+            raise TypeError(
+                "where must be a mask of True and False, with no missing values; got "
+                f"dtype {mask.dtype}."
             )
-        codes, named = encode_labels(predictions, len(self.is_issue))
-        places = {label: i for i, label in enumerate(self.classes.tolist())}
-        if not places.keys() & named.tolist():
-            raise ValueError(
-                f"predictions has labels such as {named.tolist()[0]!r}, and none of "
-                f"the classes {list(places)}."
-            )
-        predicted = np.array([places.get(label, -2) for label in named.tolist()])[codes]
-        is_given, state = predicted == self._given_indices(), self._review
+        check_row_count(mask.shape, "where", len(predicted))
+        if not truth.weight[mask].any():
+            raise ValueError("where selects no row that has any weight.")
+        return truth.accuracy(predicted, mask)
 
-        def chance(quality: NDArray, other: NDArray, of_other: NDArray) -> NDArray:
-            quality, of_other = np.nan_to_num([quality, of_other])
-            rest = (1 - quality - of_other) / max(len(self.classes) - 2, 1)
-            cases = [is_given, predicted == other, predicted >= 0]
-            return np.select(cases, [quality, of_other, rest])
+    def estimate_report(self, predictions: ArrayLike) -> pd.DataFrame:
+        """Estimate each class's true share, and a model's precision and recall for it.
 
-        other = encode(self.alternative_label, self.classes)
-        now = chance(self.label_quality, other, self.alternative_probability)
-        is_right = predicted == encode(self.suggested_label, self.classes)
-        first = state["quality"], state["alternative"], state["alternative_probability"]
-        weight = state["sample_weight"]
-        return review.estimate_share(
-            np.where(self.is_reviewed, is_right, now),
-            self.is_reviewed,
-            np.array([chance(*first), is_given]),
-            np.ones(len(now)) if weight is None else weight,
+        Parameters
+        ----------
+        predictions : array-like of shape (n_samples,)
+            As for :meth:`estimate_accuracy`. The given labels judge whoever gave them.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each class its `share`, `precision` and `recall`, each with the ends of
+            its 95% interval, as in `share_low` and `share_high`. A class that is never
+            predicted has no precision.
+        """
+        import pandas as pd
+
+        table = truth_of(self).report(self._check_predictions(predictions))
+        names = product(("share", "precision", "recall"), ("", "_low", "_high"))
+        index = pd.Index(self.classes, name="class")
+        return pd.DataFrame(
+            table.reshape(len(index), -1), index, list(map("".join, names))
         )
 
     def by_annotator(self) -> pd.DataFrame:
@@ -304,7 +354,7 @@ class LabelIssues:
             return f"<tr>{''.join(escape(str(c)).join(ends) for c in cells)}</tr>"
 
         table = row(["row", "given label", "suggested label", "label quality"], "th")
-        for i in np.argsort(self.label_quality, kind="stable")[:_ROWS_SHOWN]:
+        for i in np.argsort(self._certainty(), kind="stable")[:_ROWS_SHOWN]:
             name = ", ".join(str(values[i]) for _, values in self._index) or i
             labels = self.given_label[i], self.suggested_label[i]
             table += row([name, *labels, f"{self.label_quality[i]:.3f}"], "td")
@@ -322,7 +372,9 @@ class LabelIssues:
         n_issues, n_rows = int(self.is_issue.sum()), len(self.is_issue)
         found = f"{n_issues:,} issue{'s' * (n_issues != 1)} in {n_rows:,} rows"
         has_label = ~np.isnan(self.label_quality)
-        has_sample = len(review.random_sample(self.is_reviewed, has_label)) > 0
+        has_sample = self.is_reviewed.any() and len(
+            random_sample(self.is_reviewed, has_label, self._order())
+        )
         if has_sample or self.is_reviewed[has_label].all():
             low, high = self.noise_rate_interval
             return (
@@ -338,9 +390,54 @@ class LabelIssues:
 
     def _rows_to_review(self, n: int) -> NDArray:
         is_open = ~(self.is_reviewed | self._review["is_unsure"])
-        return review.rows_to_review(
-            self.label_quality, is_open, check_count(n, "n", 0)
-        )
+        n = check_count(n, "n", 0)
+        return rows_to_review(self._certainty(), is_open, n, self._order())
+
+    def _certainty(self) -> NDArray:
+        if self._review["goes_by_consensus"]:
+            return self.suggested_probability
+        return self.label_quality
+
+    def _order(self) -> NDArray:
+        if (order := self._review["order"]) is not None:
+            return order.astype(np.intp)
+        return drawing_order(len(self.is_issue), unique_lots(self._index))
+
+    def _keys(self, rows: NDArray) -> Iterator[_sheet.Key]:
+        labels = len(self.is_issue), _sheet.digest_of(self._given_indices())
+        lots, turns = unique_lots(self._index), self._order().argsort()
+        for row in rows.tolist():
+            if lots is None:
+                yield _sheet.Key(row, *labels)
+            else:
+                check = _sheet.label_check(self.given_label[row])
+                yield _sheet.Key(row, *labels, int(turns[row]), int(lots[row]), check)
+
+    def _check_predictions(self, predictions: Any) -> NDArray:
+        """Return predictions as indices into the classes, and -2 for any other."""
+        self._check_order(predictions=predictions)
+        if np.shape(predictions) != self.is_issue.shape:
+            raise ValueError(
+                f"predictions needs one class for each of the {len(self.is_issue):,} "
+                f"audited rows; got shape {np.shape(predictions)}."
+            )
+        if predictions is self.given_label:  # it is None where nobody answered
+            return np.where((given := self._given_indices()) < 0, -2, given)
+        codes, named = encode_labels(predictions, len(self.is_issue))
+        places = {label: i for i, label in enumerate(self.classes.tolist())}
+        if not places.keys() & named.tolist():
+            raise ValueError(
+                f"predictions has labels such as {named.tolist()[0]!r}, and none of "
+                f"the classes {list(places)}."
+            )
+        predicted = np.array([places.get(label, -2) for label in named.tolist()])[codes]
+        if np.array_equal(predicted, self._review["fitted_classes"]):
+            raise ValueError(
+                "These are the model's predictions for the rows that it was trained "
+                "on, so the reviews would vouch for themselves. Call the model's own "
+                "estimate_accuracy(), or predict out of fold."
+            )
+        return predicted
 
     def _given_indices(self) -> NDArray:
         has_label = ~np.isnan(self.label_quality)
@@ -362,9 +459,27 @@ class LabelIssues:
 
         columns = ["given_label", "suggested_label", "label_quality", "is_issue"]
         columns += ["alternative_label", "alternative_probability", "training_weight"]
+        columns += ["suggested_probability"]
         frame = pd.DataFrame({name: getattr(self, name) for name in columns})
         levels = [pd.Index(values, name=name) for name, values in self._index]
         return frame.set_index(levels) if levels else frame
+
+
+def truth_of(issues: LabelIssues) -> Truth:
+    """Return all that an audit knows of the rows' true classes."""
+    given, state, classes = issues._given_indices(), issues._review, issues.classes
+    other = encode(issues.alternative_label, classes)
+    now = issues.label_quality, other, issues.alternative_probability
+    first = state["quality"], state["alternative"], state["alternative_probability"]
+    suggested = encode(issues.suggested_label, classes).astype(np.intp)
+    weight = state["sample_weight"]
+    return Truth(
+        np.where(issues.is_reviewed, suggested, -1),
+        Chances(given, *now, len(classes)),
+        Chances(given, *first, len(classes)),
+        np.ones(len(given)) if weight is None else weight,
+        issues._order(),
+    )
 
 
 def migrate_issues(state: State, stored_format: int) -> State:
@@ -385,7 +500,7 @@ def migrate_issues(state: State, stored_format: int) -> State:
             }
         )
     if stored_format < 3:
-        of_review: ReviewState = {
+        of_review = {
             "quality": unknown,
             "alternative": np.zeros(len(quality), np.uint8),
             "alternative_probability": unknown,
@@ -393,4 +508,18 @@ def migrate_issues(state: State, stored_format: int) -> State:
             "is_unsure": none,
         }
         state = state | {"_review": of_review, "_annotators": None}
+    if stored_format < 4:
+        is_given = state["suggested_label"] == state["given_label"]
+        of_review = state["_review"] | {
+            "order": drawing_order(len(quality)),
+            "goes_by_consensus": False,
+            "fitted_classes": None,
+        }
+        state = state | {
+            "suggested_probability": np.where(
+                is_given, quality, state["alternative_probability"]
+            ),
+            "class_probabilities": None,
+            "_review": of_review,
+        }
     return state

@@ -23,11 +23,13 @@ from .folds import is_count, make_folds
 from .routing import route, router_of, scorer_weights
 from .run import Outcome, prepare, run_search, tabulate
 from .scorers import UserScorer, call_scorer, is_accuracy, make_scorer
-from .settings import SearchSettings, check_grid
+from .settings import TEMPERATURES, SearchSettings, check_grid
 
 
 class TemperatureSearch(TemperedLinearClassifier):
     """A classifier that chooses its temperatures and C by cross-validation."""
+
+    _automatic_temperatures: tuple[tuple[float, float], ...] = TEMPERATURES
 
     def __init__(
         self,
@@ -112,7 +114,9 @@ def check_search(search: TemperatureSearch) -> SearchSettings:
     if search.n_jobs is not None:
         check_count(search.n_jobs, "n_jobs", -np.inf)
     return SearchSettings(
-        check_grid(search.temperatures, search.Cs, shared),
+        check_grid(
+            search.temperatures, search.Cs, shared, search._automatic_temperatures
+        ),
         check_flag(search.fit_intercept, "fit_intercept"),
         search.class_weight,
         search.n_jobs,

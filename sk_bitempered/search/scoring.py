@@ -44,7 +44,7 @@ class FoldScorer:
         return Candidate(rung, scores, fit_time / n_folds, score_time / n_folds)
 
     def _scores(self, rung: Rung) -> Scores:
-        y, _, fold, _ = self._folds.held_out
+        y, _, fold, *_ = self._folds.held_out
         with borrowed_cores():
             fits = self._folds.calibrated(rung.fits, rung.score_scale)
             probabilities = self._folds.probabilities(fits)

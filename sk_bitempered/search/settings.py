@@ -30,10 +30,10 @@ class SearchSettings(NamedTuple):
     shows_progress: bool = False
 
 
-def check_grid(temperatures: Any, Cs: Any, shared: Settings) -> Grid:
+def check_grid(temperatures: Any, Cs: Any, shared: Settings, automatic: Any) -> Grid:
     """Check `temperatures` and `Cs`. All else about a candidate is as in `shared`."""
     has_pairs = not is_auto(temperatures, "temperatures")
-    given = np.array(temperatures if has_pairs else TEMPERATURES, object)
+    given = np.array(temperatures if has_pairs else automatic, object)
     if given.ndim != 2 or given.shape[1] != 2 or given.size == 0:
         raise ValueError(
             f"temperatures must be a list of (t1, t2) pairs, got {temperatures!r}."

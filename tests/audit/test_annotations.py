@@ -299,6 +299,7 @@ def test_a_matrix_keeps_its_classes_beside_one_without_weight():
     assert_allclose(issues.annotator_matrix(0), np.eye(3), atol=0.12)
 
 
+@pytest.mark.filterwarnings("ignore:No judge")
 def test_trusted_rows_test_the_annotators():
     # The two who agree have swapped the classes, and X cannot tell.
     table, is_trusted = crowd(0.05, 0.05, 0.05), np.arange(900) < 300
@@ -318,7 +319,8 @@ def test_trusted_rows_test_the_annotators():
 def test_useless_features_do_not_spoil_good_annotators(k, rate, seed):
     noise, true = gaussians(1000, [1] * k, 0, seed=seed)
     table = np.column_stack([spoil(true, rate, 10 * seed + j) for j in (5, 6, 7)])
-    issues = find_label_issues(noise, annotations=table)
+    with pytest.warns(UserWarning, match="No judge"):
+        issues = find_label_issues(noise, annotations=table)
     of_vote = np.mean(issues.given_label == true)
     assert np.mean(issues.suggested_label == true) > of_vote - 0.04
     assert issues.by_annotator()["accuracy"].mean() == pytest.approx(1 - rate, abs=0.04)

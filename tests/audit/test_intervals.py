@@ -10,8 +10,12 @@ from sklearn.model_selection import cross_val_predict
 from support import gaussians, spoil
 
 from sk_bitempered import find_label_issues
-from sk_bitempered.audit.review import estimate_share, jeffreys_interval, rows_to_review
-from sk_bitempered.audit.review.sample import shuffled_rows
+from sk_bitempered.audit._review import (
+    drawing_order,
+    estimate_share,
+    jeffreys_interval,
+    rows_to_review,
+)
 
 X, TRUE = gaussians(800, [1, 1, 1], 4)
 RULE = (X[:, :3] + X[:, 3:6]).argmax(axis=1)  # its errors follow the features
@@ -30,14 +34,17 @@ def audit(rows=(), **options):
 )
 def test_they_cover_and_would_not_at_half_the_width(rate, seen, is_weighted):
     random, covered = np.random.default_rng(0), []
+    order = drawing_order(2000)
     for _ in range(300):
         is_wrong, is_known = random.random(2000) < rate, np.zeros(2000, bool)
         doubt = 0.1 * random.random(2000) + 0.8 * is_wrong * (
             random.random(2000) < seen
         )
         weight = random.exponential(size=2000) if is_weighted else np.ones(2000)
-        is_known[rows_to_review(1 - doubt, ~is_known, 200)] = True
-        found = np.array(estimate_share(1.0 * is_wrong, is_known, doubt[None], weight))
+        is_known[rows_to_review(1 - doubt, ~is_known, 200, order)] = True
+        found = np.array(
+            estimate_share(1.0 * is_wrong, is_known, doubt[None], weight, order)
+        )
         truth = np.average(is_wrong, weights=weight)
         halved = (found + found[0]) / 2
         covered.append([low <= truth <= high for _, low, high in (found, halved)])
@@ -115,15 +122,17 @@ def test_picked_reviews_raise_the_noise_rate_beyond_their_own_rows():
 
 def test_the_interval_of_a_regression_is_that_of_its_left_out_errors():
     random, n = np.random.default_rng(0), 30
-    guesses, sample = random.random((4, 5000)), shuffled_rows(5000)[:n]
+    guesses, sample = random.random((4, 5000)), drawing_order(5000)[:n]
     outcomes = 1.0 * (random.random(5000) < 4 * guesses[0] - 1.5)
     is_known = np.isin(np.arange(5000), sample)
-    share, low, high = estimate_share(outcomes, is_known, guesses, np.ones(5000))
+    share, low, high = estimate_share(
+        outcomes, is_known, guesses, np.ones(5000), drawing_order(5000)
+    )
 
     ridge, rows = Ridge(0.25), guesses.T[sample]
     errors = outcomes[sample] - cross_val_predict(ridge, rows, outcomes[sample], cv=n)
     influence = ridge.fit(rows, np.eye(n)).predict([guesses.mean(axis=1)])[0]
-    variance = influence**2 @ (errors**2 + 1 / n)
+    variance = influence**2 @ (errors**2 + 2 / n)
     smoothed = (share * n + 0.5) / (n + 1)
     size = smoothed * (1 - smoothed) / variance / (1 - n / 5000)
     assert share == pytest.approx(influence @ outcomes[sample])

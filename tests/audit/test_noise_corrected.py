@@ -2,10 +2,16 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import PredefinedSplit
-from support import SEARCHES, assert_same_model, at_its_choice, make_data, spoil
+from support import (
+    SEARCHES,
+    assert_same_coefficients,
+    assert_same_model,
+    at_its_choice,
+    make_data,
+    spoil,
+)
 
 from sk_bitempered import (
-    BiTemperedClassifier,
     BiTemperedClassifierCV,
     NoiseCorrectedClassifier,
     find_label_issues,
@@ -36,7 +42,7 @@ def test_trusting_every_row_corrects_nothing():
     X, y = make_data()
     model = corrected().fit(X, y, trusted=np.ones(len(y), bool))
     assert_allclose(model.noise_matrix_, np.eye(3))
-    assert_same_model(model, BiTemperedClassifier(**model.best_params_).fit(X, y), X)
+    assert_same_coefficients(model, at_its_choice(model).fit(X, y))
 
 
 def test_weights_equal_repeats_in_the_audit():
@@ -66,14 +72,13 @@ def test_classes_are_weighed_back_to_their_true_size():
     assert_allclose(np.bincount(given, weight), [1000, 1000], rtol=0.05)
 
 
-def test_the_model_is_the_weighted_fit_with_less_penalty():
+def test_the_model_is_the_weighted_fit():
     X, y = make_data(class_sep=2)
     given = spoil(y, 0.25)
     model = NoiseCorrectedClassifier().fit(X, given)
-    assert 1.5 * model.best_params_["C"] < model.C_
-    plain = at_its_choice(model)
-    plain.fit(X, given, model.label_issues_.training_weight)
-    assert_same_model(model, plain, X, atol=2e-3)
+    assert model.best_params_["C"] == model.C_
+    plain = at_its_choice(model).fit(X, given, model.label_issues_.training_weight)
+    assert_same_coefficients(model, plain)
 
 
 def test_the_final_fit_keeps_a_signal_that_lies_in_narrow_directions():

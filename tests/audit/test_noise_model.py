@@ -7,11 +7,11 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, softmax
 
 from sk_bitempered import find_label_issues
-from sk_bitempered.audit.independence import independence
-from sk_bitempered.audit.noise_model import NoiseObjective
-from sk_bitempered.audit.review.model import ReviewModel, review_inputs
-from sk_bitempered.audit.rows import audited_rows, check_given_labels
-from sk_bitempered.audit.transitions import list_cells
+from sk_bitempered.audit._labels import audited_rows, check_given_labels
+from sk_bitempered.audit._noise.independence import independence
+from sk_bitempered.audit._noise.model import NoiseObjective
+from sk_bitempered.audit._noise.transitions import list_cells
+from sk_bitempered.audit._review.model import ReviewModel, review_inputs
 
 
 def observe(y, table, weight=None, trusted=None):
@@ -106,7 +106,7 @@ def test_copies_share_one_vote_and_others_keep_theirs():
     random = np.random.default_rng(0)
     truth = random.integers(2, size=2000)
     table = (truth[:, None] + (random.random((2000, 3)) < 0.3)) % 2
-    factors = independence(observe(None, table[:, [0, 0, 0, 1, 2]]), truth)
+    factors = independence(observe(None, table[:, [0, 0, 0, 1, 2]]), truth, truth)
     assert_allclose(factors, [1 / 3, 1 / 3, 1 / 3, 1, 1], atol=0.01)
 
 
@@ -114,7 +114,7 @@ def test_errors_against_the_vote_do_not_look_like_copies():
     random = np.random.default_rng(0)
     table = (random.integers(2, size=(2000, 1)) + (random.random((2000, 3)) < 0.3)) % 2
     observed = observe(None, table)
-    assert_allclose(independence(observed, observed.vote), 1)
+    assert_allclose(independence(observed, observed.vote, observed.vote), 1)
 
 
 def test_annotators_who_share_few_rows_do_not_look_like_copies():
@@ -122,7 +122,7 @@ def test_annotators_who_share_few_rows_do_not_look_like_copies():
     truth, table = random.integers(2, size=1000), np.full((1000, 200), np.nan)
     for who in random.integers(200, size=(8, 1000)):
         table[np.arange(1000), who] = (truth + (random.random(1000) < 0.3)) % 2
-    assert independence(observe(None, table), truth).mean() > 0.7
+    assert independence(observe(None, table), truth, truth).mean() > 0.7
 
 
 def test_a_rare_class_does_not_take_over_a_noisy_region():
@@ -139,7 +139,7 @@ def test_rules_are_copies_only_if_they_fire_together_within_a_class():
     truth, labels = random.integers(2, size=2000), np.array([0, 0, 1])
     fires = random.random((2000, 3)) < np.where(truth[:, None] == labels, 0.9, 0.2)
     table = np.where(fires, labels, np.nan)[:, [0, 0, 1, 2]]
-    factors = independence(observe(None, table), truth)
+    factors = independence(observe(None, table), truth, truth)
     assert_allclose(factors, [0.5, 0.5, 1, 1], atol=0.05)
 
 

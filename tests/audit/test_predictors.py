@@ -18,7 +18,7 @@ from sk_bitempered import (
     find_label_issues,
 )
 from sk_bitempered._selection import near_copies, random_directions
-from sk_bitempered.audit.predictors import Standardised
+from sk_bitempered.audit._predictors import Standardised
 
 
 def with_near_copies(n_rows, n_copies, jitter, n_features=100):

@@ -7,7 +7,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
-from support import SEARCHES, assert_same_model, at_its_choice, gaussians, spoil
+from support import (
+    SEARCHES,
+    assert_same_coefficients,
+    assert_same_model,
+    at_its_choice,
+    gaussians,
+    spoil,
+)
 
 from sk_bitempered import (
     BiTemperedClassifier,
@@ -43,7 +50,11 @@ def test_no_way_of_picking_rows_does_harm(share, n_features):
 
 def test_with_every_row_reviewed_the_model_is_that_of_the_true_labels():
     model = NoiseCorrectedClassifier().fit(X, y, reviewed=dict(enumerate(TRUE)))
-    assert_same_model(model, BiTemperedClassifier(model.t1_, model.t2_).fit(X, TRUE), X)
+    assert_same_coefficients(model, at_its_choice(model).fit(X, TRUE))
+    assert (
+        model.score(X, TRUE)
+        > BiTemperedClassifier().fit(X, TRUE).score(X, TRUE) - 0.005
+    )
     assert model.label_issues_.noise_rate_interval == pytest.approx(
         [np.mean(y != TRUE)] * 2
     )
@@ -55,7 +66,8 @@ def test_reviews_reach_the_fit_beside_a_class_without_weight():
     model.fit(X[TRUE > 0], y[TRUE > 0], reviewed=dict(enumerate(answers.values())))
     expected = at_its_choice(model)
     expected.fit(X[TRUE > 0], TRUE[TRUE > 0])
-    assert_allclose(model.predict_proba(X)[:, 1:], expected.predict_proba(X), atol=1e-4)
+    assert_allclose(np.diff(model.coef_[1:], axis=0), expected.coef_, atol=2e-3)
+    assert model.predict_proba(X)[:, 0].max() < 1e-6
 
 
 def test_a_fit_does_not_depend_on_the_one_before():
@@ -120,8 +132,7 @@ def test_a_column_of_answers_can_be_split_along_with_arrays():
 def test_the_user_s_weights_reach_a_reviewed_fit():
     weight = 1 + 4 * (TRUE == 0)
     model = SEARCHES[1]().fit(X, y, weight, reviewed=dict(enumerate(TRUE)))
-    expected = BiTemperedClassifier(**model.best_params_).fit(X, TRUE, weight)
-    assert_same_model(model, expected, X)
+    assert_same_coefficients(model, at_its_choice(model).fit(X, TRUE, weight))
 
 
 def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class(monkeypatch):
@@ -132,6 +143,6 @@ def test_a_reviewed_fit_keeps_the_size_of_a_doubtful_class(monkeypatch):
         sizes.append(weighing.totals)
         return Trainer(data, weighing, fit_intercept)
 
-    monkeypatch.setattr("sk_bitempered.audit.classifier.Trainer", record)
+    monkeypatch.setattr("sk_bitempered.audit._correction.Trainer", record)
     NoiseCorrectedClassifier().fit(rows, true, reviewed=dict(enumerate(true[:3])))
     assert_allclose(sizes, [np.bincount(true)], rtol=0.05)

@@ -102,7 +102,10 @@ def test_answers_come_back_from_a_spreadsheet(index, names, typed):
     answers = pd.read_csv(
         io.StringIO(sheet[:2:-1].to_csv()), index_col=columns
     ).reviewed_label
-    expected = audit(reviewed={row: TRUE[row] for row in rows[3:25]})
+    expected = audit(
+        labels,
+        reviewed=dict(zip(sheet.index[3:25], names[TRUE[rows[3:25]]], strict=True)),
+    )
     assert_allclose(
         audit(labels, reviewed=answers).label_quality, expected.label_quality
     )

@@ -154,7 +154,7 @@ def test_rounds_add_up_and_only_blank_rows_come_again(tmp_path):
         (lambda t: [*t, [*t[1][:-1], "other"]], "in two ways"),
         (
             lambda t: [t[0], ["r1" + t[1][0][1:], *t[1][1:]]],
-            "row 2 .* has been changed",
+            "line 2 .* has been changed",
         ),
         (lambda t: [line[1:] for line in t], "no header"),
         (lambda t: [t[0], [*t[1], "more"]], "more cells"),
@@ -176,9 +176,9 @@ def test_a_sheet_of_other_rows_or_labels_is_refused(rows, tmp_path):
 
 
 def test_sheets_of_two_audits_are_not_mixed(tmp_path):
-    ISSUES.write_review(tmp_path / "a.csv", 5)
-    audit(NAMES[TRUE]).write_review(tmp_path / "b.csv", 5)
-    with pytest.raises(ValueError, match="b.csv, row 2 was written for other"):
+    audit(y).write_review(tmp_path / "a.csv", 5)
+    audit(TRUE).write_review(tmp_path / "b.csv", 5)
+    with pytest.raises(ValueError, match="b.csv, line 2 was written for other"):
         read_review(tmp_path / "a.csv", tmp_path / "b.csv")
 
 

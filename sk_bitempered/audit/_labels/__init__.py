@@ -1,0 +1,26 @@
+"""The labels and answers of an audit: checked once, and in one form."""
+
+from .annotations import Annotations, sum_by
+from .rows import (
+    AuditedRows,
+    Levels,
+    Observed,
+    audited_rows,
+    check_given_labels,
+    shared_index,
+    unique_lots,
+)
+from .table import GivenLabels
+
+__all__ = [
+    "Annotations",
+    "AuditedRows",
+    "GivenLabels",
+    "Levels",
+    "Observed",
+    "audited_rows",
+    "check_given_labels",
+    "shared_index",
+    "sum_by",
+    "unique_lots",
+]

@@ -1,0 +1,6 @@
+"""From answers and predictors to each row's true class: the noise model, calibrated."""
+
+from .consensus import with_first_consensus
+from .posterior import as_trusted_rows_show, unreviewed_posteriors
+
+__all__ = ["as_trusted_rows_show", "unreviewed_posteriors", "with_first_consensus"]
