@@ -88,7 +88,7 @@ def audit(
 
 
 def versions(case: Case) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Yield the ways in which a case is audited: a kind, rows, and labels or answers."""
+    """Yield the ways to audit a case: a kind, rows, and labels or answers."""
     rows, y = np.arange(min(len(case.given), MOST_ROWS)), case.given
     if case.noise.startswith("rare"):
         yield "rare classes", rows, y

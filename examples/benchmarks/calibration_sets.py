@@ -1,4 +1,4 @@
-"""Generated data for the audit's calibration, of kinds that public sets seldom cover."""
+"""Generated data for the audit's calibration, of kinds that public sets lack."""
 
 from collections.abc import Iterator
 from itertools import product

@@ -43,7 +43,7 @@ class Case(NamedTuple):
 def list_cases(sets: list[DataSet], n_seeds: int) -> list[tuple[DataSet, str, int]]:
     """List the cases. A set with test rows of its own is used whole, with one seed.
 
-    Raw tables and noisy rare classes have one seed too, since the peers take minutes on some.
+    Raw tables and noisy rare classes have one seed too, since the peers are slow there.
     """
     return [
         (data, noise, seed)

@@ -98,7 +98,7 @@ def _plain(value: Any) -> int | str:
     if isinstance(value, np.datetime64 | np.timedelta64):
         return str(value.astype(f"{value.dtype.char}8[ns]"))
     is_whole = isinstance(value, Real | np.bool_) and float(value).is_integer()
-    return int(value) if is_whole else str(value)  # type: ignore[arg-type]
+    return int(value) if is_whole else str(value)
 
 
 def _hexadecimal(text: str) -> str:

@@ -114,7 +114,7 @@ def _one_for_each_row(lines: list[_Line]) -> tuple[list[_Line], list[str]]:
 
     by_row: dict[object, _Line] = {}
     for line in lines:
-        row = line.key.lot or lots.get(line.key[:3], line.key[:3])
+        row = line.key.lot or lots.get(line.key[:3]) or line.key[:3]
         other = by_row.setdefault(row, line)
         is_repeat = other is not line and line.is_decided and other.is_decided
         if is_repeat and meaning(line) != meaning(other):

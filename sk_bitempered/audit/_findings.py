@@ -28,6 +28,10 @@ class Findings(NamedTuple):
         """Return a table's entry for the label that each row's predictors learnt."""
         return table[self.observed.vote, np.arange(table.shape[1])]
 
+    def predicted(self) -> NDArray:
+        """Return the class that the first predictor scores highest, out of fold."""
+        return self.predictions.scores[0].argmax(axis=0)
+
     def with_answers(self, answers: NDArray, order: NDArray) -> Findings:
         """Return the findings with what these reviews teach, in place of any others."""
         posterior, evidence = self.unreviewed, (self.predictions, self.observed)

@@ -36,5 +36,5 @@ def own_accuracy(
             fit, findings.with_answers(answers, truth.order), hidden
         )
         predicted[fold] = model.class_indices(X[hidden])
-    proxy = rows.active[findings.predictions.scores[0].argmax(axis=0)]
+    proxy = rows.active[findings.predicted()]
     return truth.accuracy_on_new_rows(sample, predicted, proxy)

@@ -144,8 +144,8 @@ class NoiseCorrectedClassifier(TemperatureSearch):
                     )
                     self._accuracy = found and tuple(found)
             fitted = self._model().class_indices(data.X)
-            # Where the model repeats the labels, they are what is being judged.
-            if (fitted != rows.labels.y).any():
+            # If the folds predict the same, no row has vouched for itself.
+            if (fitted != rows.active[findings.predicted()]).any():
                 small = np.min_scalar_type(len(self.classes_))
                 self._audit["_review"]["fitted_classes"] = fitted.astype(small)
         return self

@@ -271,7 +271,9 @@ class LabelIssues:
         """
         import pandas as pd
 
-        table = truth_of(self).report(self._check_predictions(predictions))
+        table = truth_of(self).report(
+            self._check_predictions(predictions, may_be_labels=True)
+        )
         names = product(("share", "precision", "recall"), ("", "_low", "_high"))
         index = pd.Index(self.classes, name="class")
         return pd.DataFrame(
@@ -413,7 +415,9 @@ class LabelIssues:
                 check = _sheet.label_check(self.given_label[row])
                 yield _sheet.Key(row, *labels, int(turns[row]), int(lots[row]), check)
 
-    def _check_predictions(self, predictions: Any) -> NDArray:
+    def _check_predictions(
+        self, predictions: Any, may_be_labels: bool = False
+    ) -> NDArray:
         """Return predictions as indices into the classes, and -2 for any other."""
         self._check_order(predictions=predictions)
         if np.shape(predictions) != self.is_issue.shape:
@@ -431,7 +435,9 @@ class LabelIssues:
                 f"the classes {list(places)}."
             )
         predicted = np.array([places.get(label, -2) for label in named.tolist()])[codes]
-        if np.array_equal(predicted, self._review["fitted_classes"]):
+        fitted = self._review["fitted_classes"]
+        is_allowed = may_be_labels and (predicted == self._given_indices()).all()
+        if fitted is not None and (predicted == fitted).all() and not is_allowed:
             raise ValueError(
                 "These are the model's predictions for the rows that it was trained "
                 "on, so the reviews would vouch for themselves. Call the model's own "

@@ -55,7 +55,8 @@ class BiTemperedClassifierCV(TemperatureSearch):
         What was chosen; see :class:`BiTemperedClassifier`. Each candidate is scored
         with the score scale that suits its held-out rows.
     best_params_ : dict
-        The same, as arguments for :class:`BiTemperedClassifier`.
+        The same, as arguments for :class:`BiTemperedClassifier`. With a lasso in the
+        penalty, pass it `l1_ratio_` too.
     best_score_ : float
         Their mean score over the folds.
     best_index_ : int

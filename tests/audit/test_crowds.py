@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import gaussians, spoil
 
-from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
+from sk_bitempered import NoiseCorrectedClassifier, find_label_issues, read_review
 from sk_bitempered.audit._labels import audited_rows, check_given_labels
 from sk_bitempered.audit._noise.dealing import dealing_scores
 
@@ -194,3 +194,13 @@ def test_specialists_may_have_classes_of_their_own():
     assert (
         error(find_label_issues(rows, annotations=table).suggested_label, true) < 0.03
     )
+
+
+def test_reviews_and_a_sheet_without_features(tmp_path):
+    first = find_label_issues(None, annotations=ANSWERS)
+    first.write_review(tmp_path / "a.csv", 5)
+    assert len(read_review(tmp_path / "a.csv").dropna()) == 5
+    answers = {row: TRUE[row] for row in first.to_review(100).index}
+    second = find_label_issues(None, annotations=ANSWERS, reviewed=answers)
+    low, high = second.noise_rate_interval
+    assert low < error(second.given_label) < high < low + 0.2

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, logit, softmax
+from support import gaussians, spoil
 
 from sk_bitempered import find_label_issues
 from sk_bitempered.audit._labels import audited_rows, check_given_labels
@@ -156,3 +157,14 @@ def test_errors_are_listed_where_the_answers_bear_on_them():
     by_each_other, by_guess = {(0, 0, 1), (1, 1, 0)}, {(0, 2, 3)}
     by_count = {(0, 3, z) for z in range(k)}
     assert found == right | by_each_other | by_guess | by_count
+
+
+def test_the_training_weights_follow_their_formula():
+    X, true = gaussians(400, [3, 1], 3)
+    issues = find_label_issues(X, spoil(true, 0.1))
+    given, table = issues.given_label, issues.class_probabilities
+    weight = expit(logit(issues.label_quality) - 1)
+    sizes = np.where(issues.is_issue[:, None], table, np.eye(2)[given]).sum(axis=0)
+    factors = (sizes + 1) / (np.bincount(given, weight) + 1)
+    assert issues.is_issue.any()
+    assert_allclose(issues.training_weight, weight * factors[given])

@@ -199,3 +199,9 @@ def test_a_workbook_with_odd_context_notes_and_faults(tmp_path):
     book.save(path)
     with pytest.raises(ValueError, match=r"(?s)tab 'review', line 3 .* line 6 "):
         read_review(path)
+
+
+def test_a_fold_may_hold_none_of_the_lines(tmp_path):
+    reviewed = read(filled(tmp_path / "a.csv"), tmp_path / "a.csv")
+    rows = np.flatnonzero(reviewed["key"].isna())
+    assert not audit(rows, reviewed=reviewed.iloc[rows]).is_reviewed.any()

@@ -72,9 +72,9 @@ def check_not_counts(annotations: Annotations, classes: NDArray) -> None:
     is_plain = n_annotators > 2 and table.nnz == n_rows * n_annotators
     if np.ptp(values) and variance > 0 and totals.var() <= is_plain * variance / 4:
         raise ValueError(
-            f"The rows of annotations add up to about {totals.mean():.3g}, as counts of "
-            "votes for each class do. It needs a column for each annotator, with that "
-            "annotator's labels. For counts, pass each row's shares as y to "
+            f"The rows of annotations add up to about {totals.mean():.3g}, as "
+            "counts of votes for each class do. It needs a column of labels for each "
+            "annotator. For counts, pass each row's shares as y to "
             "BiTemperedClassifier."
         )
 

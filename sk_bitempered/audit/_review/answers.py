@@ -41,7 +41,8 @@ class Reviews(NamedTuple):
 def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
     """Read the argument `reviewed`."""
     n_rows = len(rows.given)
-    reviews = Reviews(np.full(n_rows, -1), *np.zeros((2, n_rows), bool), None, None)
+    is_unsure, is_blank = np.zeros((2, n_rows), bool)
+    reviews = Reviews(np.full(n_rows, -1), is_unsure, is_blank, None, None)
     if reviewed is None:
         return reviews
     is_frame = hasattr(reviewed, "iloc") and reviewed.ndim == 2

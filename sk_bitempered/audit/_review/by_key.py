@@ -77,7 +77,7 @@ def find_by_key(lines: Lines, index: Any, rows: AuditedRows) -> NDArray:
         is_other |= _contradicts(lines.given, lines.positions, rows)
         if has_lot.all() and (found == lines.positions).all():
             return _checked(lines, found, rows)
-        if not (is_other.any() or has_lot.any()):
+        if not is_other.any() and (_is_numbered(rows) or not has_lot.any()):
             return lines.positions
         if has_lot.all() and (found < 0).any():
             raise ValueError(
@@ -109,7 +109,10 @@ def given_label_faults(lines: Lines, found: NDArray, rows: AuditedRows) -> list[
 
 def order_of_keys(lines: Lines, found: NDArray, n_rows: int) -> NDArray:
     """Return the order in which an index drew these rows, with others in its gaps."""
-    order, turns = np.full(n_rows, -1), np.array([key.turn or 0 for key in lines.keys])
+    order, turns = (
+        np.full(n_rows, -1),
+        np.array([key.turn or 0 for key in lines.keys], int),
+    )
     order[turns] = found
     rest = drawing_order(n_rows)
     order[order < 0] = rest[~np.isin(rest, order)]
@@ -155,10 +158,14 @@ def _contradicts(given: list[str], found: NDArray, rows: AuditedRows) -> NDArray
     return is_other
 
 
+def _is_numbered(rows: AuditedRows) -> bool:
+    return rows.index is None or rows.index.tolist() == list(range(len(rows.given)))
+
+
 def _check_not_renumbered(lines: Lines, rows: AuditedRows) -> None:
     """Refuse an index of 0, 1, 2, ... where the labels cannot show if it was reset."""
     y = rows.labels.y
-    if rows.index.tolist() != list(range(len(y))):
+    if not _is_numbered(rows):
         return
     audits = {key.labels for key in lines.keys}
     has_grown = all(digest_of(y[:n_rows]) == digest for n_rows, digest in audits)

@@ -1,4 +1,4 @@
-"""What reviews say of the true classes: their shares, and how well they are predicted."""
+"""What reviews say of the true classes: their shares, precision and recall."""
 
 from typing import NamedTuple
 
@@ -60,12 +60,12 @@ class Truth(NamedTuple):
         table = np.full((self.now.n_classes, 3, 3), np.nan)
         for c, (share, precision, recall) in enumerate(table):
             is_predicted, sizes = predicted == c, self.weight * self._outcomes(c)
-            in_class = np.count_nonzero(self.known[sample] == c)
+            in_class = int((self.known[sample] == c).sum())
             expected = sizes.sum() / self.weight.sum()
             share[:] = _steadied(self.accuracy(c, True), in_class, expected)
             hits = sizes @ is_predicted
             if (total := self.weight @ is_predicted) > 0:
-                n = np.count_nonzero(is_predicted[sample])
+                n = int(is_predicted[sample].sum())
                 precision[:] = _steadied(
                     self.accuracy(c, is_predicted), n, hits / total
                 )
@@ -86,7 +86,7 @@ class Truth(NamedTuple):
 
         low, high = (is_in | is_open & side for side in (~is_predicted, is_predicted))
         least, most = share(slice(None), low)[0], share(slice(None), high)[0]
-        most = most if self.weight @ high else 1
+        most = np.where(self.weight @ high, most, 1)
         ends = (
             max(jeffreys_interval(*share(sample, low))[0], least),
             min(jeffreys_interval(*share(sample, high))[1], most),
