@@ -22,7 +22,7 @@ class Worth(NamedTuple):
 
 
 # Made by: python examples/benchmarks/consensus.py --data FOLDER
-WORTH = Worth(checked=15, unchecked=2)
+WORTH = Worth(checked=10, unchecked=2)
 
 
 class Annotators(TypedDict):
