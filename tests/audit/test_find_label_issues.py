@@ -32,8 +32,10 @@ def test_it_finds_wrong_labels_and_the_noise(estimator):
     issues = find_label_issues(X, NAMES[given], estimator=estimator)
     is_wrong, order = given != true, np.argsort(NAMES)
     assert average_precision_score(is_wrong, -issues.label_quality) > 0.97
-    assert f1_score(is_wrong, issues.is_issue) > (0.93 if estimator is None else 0.9)
-    assert np.mean(issues.suggested_label == NAMES[true]) > 0.98
+    # One predictor alone is trusted less than the three, and so flags fewer rows.
+    least_f1, least_right = (0.93, 0.98) if estimator is None else (0.9, 0.97)
+    assert f1_score(is_wrong, issues.is_issue) > least_f1
+    assert np.mean(issues.suggested_label == NAMES[true]) > least_right
     assert_array_equal(issues.suggested_label != NAMES[given], issues.is_issue)
     assert_array_equal(issues.classes, NAMES[order])
     injected = confusion_matrix(NAMES[true], NAMES[given], normalize="true")

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from crowd_simulation import ANNOTATORS, Cell, wrong_labels
 from data_sets import penguins, split
 from label_noise import KINDS, spoil
 from reporting import Cache, write_table
@@ -33,7 +34,8 @@ def test_points_are_lost_against_tuned_logistic_regression_on_clean_labels(tmp_p
     rows = (
         clean + rare + [(*row[:2], kind, *row[3:]) for row in noisy for kind in KINDS]
     )
-    rows += run_case(birds, "raw", 0, cache)
+    for noise in "raw", "rare, noisy":
+        rows += run_case(birds, noise, 0, cache)
     crowd = birds._replace(y_noisy=spoil(birds.X, birds.y, "uniform20", 0)[1])
     crowd = crowd._replace(answers=np.column_stack([crowd.y_noisy, birds.y]))
     for noise in "clean", "quarter", "real":
@@ -46,6 +48,12 @@ def test_points_are_lost_against_tuned_logistic_regression_on_clean_labels(tmp_p
     expected = f"| logistic regression, tuned | {100 * (before - after):.2f} | 0.00 |"
     assert expected in (tmp_path / "lost_tables.md").read_text()
     assert "points lost" in (tmp_path / "reviews.md").read_text()
+
+
+@pytest.mark.parametrize("annotators", ANNOTATORS)
+def test_a_simulated_crowd_is_no_worse_than_its_vote(annotators):
+    found = wrong_labels(Cell("sorted batches", annotators, 200, "strong"), seed=0)
+    assert found["ours"] < found["vote"] < 50
 
 
 def test_the_cache_tells_its_arguments_apart(tmp_path):
