@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from scipy.interpolate import CubicHermiteSpline
 
 from .._rows import map_row_blocks
+from .._solver import SCALING_STEPS, as_scores
 from ..loss.core import Loss
 from ..loss.formulas import activation_unit
 from ..loss.normalizer import softmax
 
 # Without a cap, a rare class that is told apart by chance would send m past 100.
 _MOST_DOUBLINGS = 2
-_SCALING_STEPS = 3  # iterative scaling is fast for a rare class, where it matters
 _QUANTILE = 1.645  # of a one-sided test at the level 0.05
 _NO_LOSS = 1e-6  # below, a mean loss is rounding error
 
@@ -72,11 +72,11 @@ class HeldOut(NamedTuple):
         unit = activation_unit(k, loss.t2)
         totals = counts * (self.weight.sum() / counts.sum())
         errors = _QUANTILE / np.sqrt(counts + 1)
-        for _ in range(_SCALING_STEPS):
+        for _ in range(SCALING_STEPS):
             expected = softmax(unit * (scores + intercepts), loss.t2).probabilities
             gaps = np.log((totals + 1) / (expected @ self.weight + 1))
             gaps -= gaps.clip(-errors, errors)
-            intercepts[:, 0] += np.diff(gaps) if k == 2 else gaps - gaps.mean()
+            intercepts[:, 0] += as_scores(gaps)
         return intercepts
 
     def of_frequencies(self, loss: Loss, origin: NDArray) -> NDArray:

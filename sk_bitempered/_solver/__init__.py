@@ -5,10 +5,10 @@ choose among local minima, and in `settings.py`.
 Those in the other files change its time, and its result only within `tol`.
 """
 
-from .model import LinearModel, frequency_scores, stretched
+from .model import LinearModel, as_scores, frequency_scores, stretched
 from .problem import Problem
 from .products import times_columns, times_rows
-from .rates import stretched_at_its_rates
+from .rates import SCALING_STEPS, stretched_at_its_rates
 from .settings import (
     DEFAULT_LOSS,
     DEFAULT_TOL,
@@ -25,12 +25,14 @@ from .trainer import Trainer, check_trainable
 __all__ = [
     "DEFAULT_LOSS",
     "DEFAULT_TOL",
+    "SCALING_STEPS",
     "LinearModel",
     "Problem",
     "Progress",
     "Settings",
     "Solution",
     "Trainer",
+    "as_scores",
     "check_C",
     "check_column_scale",
     "check_loss",

@@ -71,12 +71,18 @@ class LinearModel(NamedTuple):
         return result
 
 
+def as_scores(by_class: NDArray) -> NDArray:
+    """Centre a number for each class, along axis 0; two classes share one score."""
+    if len(by_class) == 2:
+        return np.diff(by_class, axis=0)
+    return by_class - by_class.mean(axis=0)
+
+
 def frequency_scores(shares: NDArray, loss: Loss) -> NDArray:
     """Return the intercepts, in the solver's units, for shares (classes, models)."""
     k, t2 = len(shares), loss.t2
     shares = smooth_labels(shares, loss.label_smoothing, like=shares)
-    scores = log_t(np.maximum(shares, _NEGLIGIBLE), t2)
-    scores = np.diff(scores, axis=0) if k == 2 else scores - scores.mean(axis=0)
+    scores = as_scores(log_t(np.maximum(shares, _NEGLIGIBLE), t2))
     return scores / activation_unit(k, t2)
 
 

@@ -11,6 +11,7 @@ from .._rows import Conversion, LocalRows, Rows
 from .._validation import Weighing
 from ..loss.core import Loss
 from .columns import ColumnStatistics
+from .model import as_scores
 from .moments import Moments, column_moments
 from .objective import Objective
 from .outliers import limit_leverage
@@ -147,10 +148,7 @@ class Problem:
         shape = self.rows.shape
         parameters = np.zeros((shape.n_scores, shape.n_models, shape.n_features + 1))
         if self.fit_intercept:
-            logs = np.log(self.priors)[:, None]
-            parameters[..., -1] = (
-                np.diff(logs, axis=0) if len(logs) == 2 else logs - logs.mean()
-            )
+            parameters[..., -1] = as_scores(np.log(self.priors)[:, None])
         return parameters
 
     def translate(self, parameters: NDArray, direction: int) -> NDArray:

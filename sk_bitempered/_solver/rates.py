@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from .._rows import Block, Sums
 from ..loss.core import Loss
 from ..loss.normalizer import softmax
-from .model import frequency_scores, stretched
+from .model import as_scores, frequency_scores, stretched
 from .penalty import Ridge
 from .problem import Problem
 
-_STEPS = 3  # of iterative scaling, which is fast for a rare class: where it matters
+SCALING_STEPS = 3  # iterative scaling is fast for a rare class, where it matters
 
 
 def stretched_at_its_rates(
@@ -40,11 +40,9 @@ def stretched_at_its_rates(
 
     before, now = log_rates(parameters), log_rates(result)
     wanted = np.clip(np.log(shares + 1e-30), *np.sort([before, now], axis=0))
-    for i in range(_STEPS):
+    for i in range(SCALING_STEPS):
         gaps = wanted - (log_rates(result) if i else now)
-        result[..., -1] += (
-            np.diff(gaps, axis=0) if len(gaps) == 2 else gaps - gaps.mean(0)
-        )
+        result[..., -1] += as_scores(gaps)
     return result
 
 

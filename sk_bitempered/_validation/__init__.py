@@ -1,7 +1,7 @@
 """What users bring, checked once: X, labels, weights and parameters."""
 
 from .accuracy import count_hits, hits
-from .containers import as_frame, check_container, check_row_count, is_dask
+from .containers import as_frame, check_container, check_mask, check_row_count, is_dask
 from .features import check_features
 from .labels import (
     Labels,
@@ -57,6 +57,7 @@ __all__ = [
     "check_features",
     "check_flag",
     "check_labels",
+    "check_mask",
     "check_number",
     "check_probabilities",
     "check_row_count",

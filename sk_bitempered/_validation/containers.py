@@ -51,6 +51,18 @@ def check_container(data: Any, name: str) -> None:
         raise ValueError(f"{name} has missing entries (null or NaN). Drop those rows.")
 
 
+def check_mask(values: Any, name: str, n_rows: int) -> np.ndarray:
+    """Return an argument that holds True or False for each of so many rows."""
+    mask = np.asarray(values)
+    if mask.dtype != bool:
+        raise TypeError(
+            f"{name} must be a mask of True and False, with no missing values; got "
+            f"dtype {mask.dtype}."
+        )
+    check_row_count(mask.shape, name, n_rows)
+    return mask
+
+
 def check_row_count(shape: tuple[int, ...], name: str, n_rows: int) -> None:
     """Refuse an array that has not one entry for each row of X."""
     if shape != (n_rows,):

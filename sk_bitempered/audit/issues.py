@@ -18,7 +18,7 @@ from .._storage import State, stamped, upgraded
 from .._validation import (
     check_count,
     check_flag,
-    check_row_count,
+    check_mask,
     encode,
     encode_labels,
 )
@@ -88,7 +88,7 @@ class LabelIssues:
         truth.
     training_weight : ndarray of shape (n_samples,)
         A `sample_weight` for training any model on `given_label`: doubtful rows count
-        less, and a class that loses much by that gets some of it back.
+        less, and each class keeps its size, after the flagged rows have moved.
     noise_rate_interval : tuple of float
         A 95% interval for the share of all wrong labels. It rests on the reviewed rows
         alone, and so runs from 0 to 1 before any review.
@@ -244,12 +244,7 @@ class LabelIssues:
         if where is None:
             return truth.accuracy(predicted, True)
         self._check_order(where=where)
-        if (mask := np.asarray(where)).dtype != bool:
-            raise TypeError(
-                "where must be a mask of True and False, with no missing values; got "
-                f"dtype {mask.dtype}."
-            )
-        check_row_count(mask.shape, "where", len(predicted))
+        mask = check_mask(where, "where", len(predicted))
         if not truth.weight[mask].any():
             raise ValueError("where selects no row that has any weight.")
         return truth.accuracy(predicted, mask)

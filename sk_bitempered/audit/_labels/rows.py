@@ -13,7 +13,7 @@ from ..._validation import (
     check_classes_in_use,
     check_container,
     check_labels,
-    check_row_count,
+    check_mask,
     check_sample_weight,
     read_labels,
     weigh,
@@ -133,7 +133,9 @@ def audited_rows(
     """
     y, classes, annotations, *_ = labels
     user_weight = check_sample_weight(sample_weight, len(y))
-    is_trusted = _check_trusted(trusted, len(y)) & (y >= 0)
+    is_trusted = np.zeros(len(y), bool)
+    if trusted is not None:
+        is_trusted = check_mask(trusted, "trusted", len(y)) & (y >= 0)
     weight, vote = np.ones(len(y)) if user_weight is None else user_weight, y
     if annotations is not None:
         vote = np.where(is_trusted, y, annotations.majority())
@@ -176,19 +178,6 @@ def _check_classes(classes: NDArray, is_active: NDArray, sizes: NDArray) -> None
             f"y has {is_active.sum():,} classes; an audit takes at most "
             f"{MOST_CLASSES:,}."
         )
-
-
-def _check_trusted(trusted: Any, n_rows: int) -> NDArray:
-    if trusted is None:
-        return np.zeros(n_rows, bool)
-    mask = np.asarray(trusted)
-    if mask.dtype != bool:
-        raise TypeError(
-            "trusted must be a mask of True and False, with no missing values; got "
-            f"dtype {mask.dtype}."
-        )
-    check_row_count(mask.shape, "trusted", n_rows)
-    return mask
 
 
 def shared_index(**arguments: Any) -> Any:

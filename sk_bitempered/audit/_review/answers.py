@@ -65,14 +65,14 @@ def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
     refuse(_enter(reviews, places, found, cells, rows))
     if len(cells) == n_rows:  # a column for all rows, and no list that was sent out
         reviews.is_blank[:] = False
-    order = _narrowest(reviews, rows, [])
+    order = _narrowest(reviews, rows.lots(), [])
     is_drawn = np.isin(order, found[is_random])
     return reviews._replace(order=np.append(order[is_drawn], order[~is_drawn]))
 
 
 def _of_sheets(frame: Any, rows: AuditedRows, reviews: Reviews) -> Reviews:
-    lines = read_lines(frame)
-    found, y = find_by_key(lines, frame.index, rows), rows.labels.y
+    lines, lots = read_lines(frame), rows.lots()
+    found, y = find_by_key(lines, frame.index, rows, lots), rows.labels.y
     places = [f"the row of {place}" for place in lines.places]
     faults = given_label_faults(lines, found, rows)
     refuse(faults + _enter(reviews, places, found, lines.answers, rows))
@@ -92,7 +92,7 @@ def _of_sheets(frame: Any, rows: AuditedRows, reviews: Reviews) -> Reviews:
     labels, orders = (len(y), digest_of(y)), []
     if all(key.labels == labels and key.turn is not None for key in lines.keys):
         orders.append(order_of_keys(lines, found, len(y)))
-    return reviews._replace(order=_narrowest(reviews, rows, orders), lines=kept)
+    return reviews._replace(order=_narrowest(reviews, lots, orders), lines=kept)
 
 
 def _enter(
@@ -132,13 +132,16 @@ def _enter(
     return faults
 
 
-def _narrowest(reviews: Reviews, rows: AuditedRows, orders: list[NDArray]) -> NDArray:
+def _narrowest(
+    reviews: Reviews, lots: NDArray | None, orders: list[NDArray]
+) -> NDArray:
     """Return the order that the reviewed rows were drawn in.
 
     Release 0.3.0 drew by row number, and so does an audit whose index a pipeline drops.
     """
-    n_rows, is_known = len(rows.given), (reviews.answers >= 0) | reviews.is_unsure
-    orders = [drawing_order(n_rows, rows.lots()), drawing_order(n_rows), *orders]
+    is_known = (reviews.answers >= 0) | reviews.is_unsure
+    n_rows = len(is_known)
+    orders = [drawing_order(n_rows, lots), drawing_order(n_rows), *orders]
     return min(orders, key=lambda o: interval_widths(is_known[o], n_rows).min())
 
 

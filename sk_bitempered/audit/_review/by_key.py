@@ -50,12 +50,14 @@ def read_lines(frame: Any) -> Lines:
     return Lines(places, keys, given, frame[ANSWER].tolist(), frame["position"].values)
 
 
-def find_by_key(lines: Lines, index: Any, rows: AuditedRows) -> NDArray:
+def find_by_key(
+    lines: Lines, index: Any, rows: AuditedRows, lots: NDArray | None
+) -> NDArray:
     """Return the row of each line, and -1 if that row has been dropped.
 
-    `index` is that of the frame which held the lines.
+    `index` is that of the frame which held the lines, and `lots` are the rows'.
     """
-    y, keys, lots = rows.labels.y, lines.keys, rows.lots()
+    y, keys = rows.labels.y, lines.keys
     labels = len(y), digest_of(y)
     by_number = np.array([key.row for key in keys], np.intp)
     is_unchanged = np.array([key.labels == labels for key in keys], bool)
