@@ -10,9 +10,9 @@ from jax.custom_derivatives import SymbolicZero
 from jax.typing import ArrayLike
 
 from ._validation import check_t1, check_t2
-from .loss.formulas import expected_loss_and_gradient, loss_and_gradient
-from .loss.library import Library
-from .loss.unrolled import UnrolledSoftmax, times_jacobian
+from .loss._formulas import expected_loss_and_gradient, loss_and_gradient
+from .loss._library import Library
+from .loss._unrolled import UnrolledSoftmax, times_jacobian
 
 __all__ = ["bi_tempered_loss", "tempered_softmax"]
 

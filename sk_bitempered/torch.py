@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.functional import nll_loss
 
 from ._validation import check_number, check_t1, check_t2
-from .loss.formulas import expected_loss_and_gradient, loss_and_gradient
-from .loss.library import Library
-from .loss.unrolled import UnrolledSoftmax, times_jacobian
+from .loss._formulas import expected_loss_and_gradient, loss_and_gradient
+from .loss._library import Library
+from .loss._unrolled import UnrolledSoftmax, times_jacobian
 
 __all__ = [
     "BiTemperedLoss",

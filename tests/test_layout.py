@@ -89,7 +89,7 @@ def test_imports_run_one_way_and_through_the_front_door(path):
         ("loss/a.py", "from sk_bitempered import LabelIssues", "upward"),
         ("_base.py", "from . import search", "upward"),
         ("search/b/a.py", "def f():\n    from ...plot import a", "upward"),
-        ("audit/b/a.py", "from ...search.grid import a", "past the front door"),
+        ("audit/b/a.py", "from ...search._grid import a", "past the front door"),
         ("audit/a.py", "from ..search import grid", "past the front door"),
         ("audit/a.py", "from .b import _a", "private"),
     ],

@@ -3,5 +3,3 @@
 from .association import warn_if_uninformative
 from .prediction import accuracy, predict_lazily
 from .training_set import DaskSet
-
-__all__ = ["DaskSet", "accuracy", "predict_lazily", "warn_if_uninformative"]

@@ -11,12 +11,7 @@ from numpy.typing import NDArray
 
 from .._rows import Block, Sums
 from .._validation import Labels, count_hits
-from .blocks import (
-    check_columns,
-    check_feature_block,
-    is_dask_frame,
-    sum_on_workers,
-)
+from .blocks import check_columns, check_feature_block, is_dask_frame, sum_on_workers
 from .pruning import pruned_blocks
 from .training_set import DaskSet
 

@@ -22,26 +22,3 @@ from .rows import (
     probe_marks,
 )
 from .threads import borrowed_cores
-
-__all__ = [
-    "Block",
-    "Conversion",
-    "ENTRIES_PER_BLOCK",
-    "LocalRows",
-    "Rows",
-    "Selection",
-    "Shape",
-    "Sums",
-    "borrowed_cores",
-    "capped_shares",
-    "class_totals",
-    "column_medians",
-    "convert",
-    "dense",
-    "entries_per_row",
-    "likeliest",
-    "map_row_blocks",
-    "probe_marks",
-    "row_blocks",
-    "row_hashes",
-]

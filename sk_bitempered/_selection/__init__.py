@@ -8,26 +8,3 @@ from .folds import Folds, Split, deal, deal_counts
 from .neighbourhoods import near_copies, random_directions
 from .path import HIGHEST_RUNG, Path, Rung, best_path, evaluate
 from .units import standard_scale
-
-__all__ = [
-    "HIGHEST_RUNG",
-    "Calibrated",
-    "Copies",
-    "CrossFit",
-    "Folds",
-    "HeldOut",
-    "Path",
-    "Rung",
-    "Split",
-    "best_path",
-    "deal",
-    "deal_counts",
-    "effective_rows",
-    "evaluate",
-    "find_copies",
-    "join_near_copies",
-    "near_copies",
-    "random_directions",
-    "solve_automatically",
-    "standard_scale",
-]

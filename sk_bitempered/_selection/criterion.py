@@ -14,9 +14,9 @@ from scipy.interpolate import CubicHermiteSpline
 
 from .._rows import map_row_blocks
 from .._solver import SCALING_STEPS, as_scores
-from ..loss.core import Loss
-from ..loss.formulas import activation_unit
-from ..loss.normalizer import softmax
+from ..loss._core import Loss
+from ..loss._formulas import activation_unit
+from ..loss._normalizer import softmax
 
 # Without a cap, a rare class that is told apart by chance would send m past 100.
 _MOST_DOUBLINGS = 2

@@ -30,8 +30,8 @@ from .._solver import (
 )
 from .._validation import row_factors
 from ..loss import tempered_softmax
-from ..loss.core import Loss
-from ..loss.formulas import activation_unit
+from ..loss._core import Loss
+from ..loss._formulas import activation_unit
 from .criterion import HeldOut
 from .folds import Folds
 

@@ -5,26 +5,3 @@ from .keys import Key, digest_of, label_check, lots_of, parse_key
 from .reader import read_review
 from .spelling import as_written, caseless, match
 from .writer import context_columns, write_sheet
-
-__all__ = [
-    "ANSWER",
-    "GIVEN",
-    "KEY",
-    "LINE",
-    "SAME",
-    "SHEET",
-    "SUGGESTED",
-    "UNSURE",
-    "Key",
-    "as_written",
-    "caseless",
-    "context_columns",
-    "digest_of",
-    "label_check",
-    "lots_of",
-    "match",
-    "parse_key",
-    "read_review",
-    "refuse",
-    "write_sheet",
-]

@@ -21,30 +21,3 @@ from .settings import (
 )
 from .stages import Progress, Solution, gradient_norm, refine, solve
 from .trainer import Trainer, check_trainable
-
-__all__ = [
-    "DEFAULT_LOSS",
-    "DEFAULT_TOL",
-    "SCALING_STEPS",
-    "LinearModel",
-    "Problem",
-    "Progress",
-    "Settings",
-    "Solution",
-    "Trainer",
-    "as_scores",
-    "check_C",
-    "check_column_scale",
-    "check_loss",
-    "check_settings",
-    "check_trainable",
-    "frequency_scores",
-    "gradient_norm",
-    "is_auto",
-    "refine",
-    "solve",
-    "stretched",
-    "stretched_at_its_rates",
-    "times_columns",
-    "times_rows",
-]

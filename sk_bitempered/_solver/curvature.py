@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import Block, Sums
-from ..loss.core import Loss
+from ..loss._core import Loss
 from .moments import Moments, diagonal_moments, matrix_moments, narrow_matrix_moments
 from .objective import Objective
 from .preconditioner import Curvature

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._rows import entries_per_row, map_row_blocks
-from ..loss.blocks import check_activations
-from ..loss.core import Loss
-from ..loss.formulas import Softmax, activation_unit, log_t, smooth_labels
-from ..loss.normalizer import softmax
+from ..loss._blocks import check_activations
+from ..loss._core import Loss
+from ..loss._formulas import Softmax, activation_unit, log_t, smooth_labels
+from ..loss._normalizer import softmax
 from .products import times_columns
 
 _NEGLIGIBLE = 1e-15  # about the probability of a class that had no weight

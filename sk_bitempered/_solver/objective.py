@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import Block, Conversion, Rows, Sums
-from ..loss.core import Loss
-from ..loss.formulas import activation_unit
-from ..loss.table import TABLE_ERROR, interpolate_loss
+from ..loss._core import Loss
+from ..loss._formulas import activation_unit
+from ..loss._table import TABLE_ERROR, interpolate_loss
 from .penalty import Ridge
 from .products import times_columns, times_rows
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import Shape
-from ..loss.formulas import activation_unit
+from ..loss._formulas import activation_unit
 from .penalty import Ridge
 
 # Up to this many rows nothing depends on their number, so that whole weights give the

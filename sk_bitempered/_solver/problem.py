@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._rows import Conversion, LocalRows, Rows
 from .._validation import Weighing
-from ..loss.core import Loss
+from ..loss._core import Loss
 from .columns import ColumnStatistics
 from .model import as_scores
 from .moments import Moments, column_moments

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import Block, Sums
-from ..loss.core import Loss
-from ..loss.normalizer import softmax
+from ..loss._core import Loss
+from ..loss._normalizer import softmax
 from .model import as_scores, frequency_scores, stretched
 from .penalty import Ridge
 from .problem import Problem

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._validation import check_count, check_number, check_t1, check_t2
-from ..loss.core import Loss
+from ..loss._core import Loss
 
 DEFAULT_LOSS = Loss(0.6, 1.1)
 # At this gradient, 99% of the rows have their probabilities to 0.005; at 5e-4, not on

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._rows import LocalRows
 from .._validation import TrainingSet, Weighing, check_classes_in_use
-from ..loss.formulas import activation_unit
+from ..loss._formulas import activation_unit
 from .model import LinearModel, add_absent_classes, remove_absent_classes
 from .problem import Problem
 

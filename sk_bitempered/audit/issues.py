@@ -15,13 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _sheet
 from .._storage import State, stamped, upgraded
-from .._validation import (
-    check_count,
-    check_flag,
-    check_mask,
-    encode,
-    encode_labels,
-)
+from .._validation import check_count, check_flag, check_mask, encode, encode_labels
 from ._annotators import Annotators, confusion_matrix
 from ._labels import Levels, shared_index, unique_lots
 from ._review import (

@@ -3,8 +3,8 @@
 All are vectorized, take classes on the last axis, and keep float32 as float32.
 """
 
-from .bi_tempered import bi_tempered_loss, bi_tempered_loss_and_gradient
-from .tempered import (
+from ._bi_tempered import bi_tempered_loss, bi_tempered_loss_and_gradient
+from ._tempered import (
     exp_t,
     log_t,
     tempered_log_softmax,

@@ -1,7 +1,7 @@
 """Convert fitted models to ONNX. This needs the `onnx` extra."""
 
-from .converter import register_converters
-from .export import to_onnx
+from ._converter import register_converters
+from ._export import to_onnx
 
 __all__ = ["to_onnx"]
 

@@ -1,18 +1,12 @@
-"""The search over temperatures and C, by cross-validation."""
+"""The search over temperatures and C, by cross-validation.
 
-from .base import TemperatureSearch, check_search, search_by
+Only the estimator is public. The audit builds on the other names.
+"""
+
+from ._base import TemperatureSearch, check_search, search_by
+from ._folds import is_count, make_folds
+from ._run import Outcome
+from ._settings import SearchSettings
 from .classifier import BiTemperedClassifierCV
-from .folds import is_count, make_folds
-from .run import Outcome
-from .settings import SearchSettings
 
-__all__ = [
-    "BiTemperedClassifierCV",
-    "Outcome",
-    "SearchSettings",
-    "TemperatureSearch",
-    "check_search",
-    "is_count",
-    "make_folds",
-    "search_by",
-]
+__all__ = ["BiTemperedClassifierCV"]

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from .._rows import borrowed_cores
 from .._validation import check_training_set
-from .base import TemperatureSearch, check_search, search_by
+from ._base import TemperatureSearch, check_search, search_by
 
 
 class BiTemperedClassifierCV(TemperatureSearch):

@@ -9,8 +9,8 @@ from sk_bitempered.loss import (
     bi_tempered_loss_and_gradient,
     tempered_softmax,
 )
-from sk_bitempered.loss.core import Loss
-from sk_bitempered.loss.table import TABLE_ERROR, interpolate_loss
+from sk_bitempered.loss._core import Loss
+from sk_bitempered.loss._table import TABLE_ERROR, interpolate_loss
 
 pytestmark = pytest.mark.parametrize(
     ("t1", "t2"), [(1, 1), (0.6, 1.1), (0.2, 2), (0.7, 1.37)]

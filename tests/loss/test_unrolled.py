@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sk_bitempered.loss import unrolled
-from sk_bitempered.loss.library import NUMPY
+from sk_bitempered.loss import _unrolled as unrolled
+from sk_bitempered.loss._library import NUMPY
 
 
 def hard_rows(n_classes, t, n_rows=1000):

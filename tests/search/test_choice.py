@@ -6,7 +6,7 @@ import pytest
 from sk_bitempered._selection import Rung
 from sk_bitempered._selection.cross_fit import FoldFits
 from sk_bitempered._solver import DEFAULT_LOSS, Settings
-from sk_bitempered.search.choice import Candidate, Scores, choose
+from sk_bitempered.search._choice import Candidate, Scores, choose
 
 
 def candidate(n_hits, brier, noisy_likelihood=0.0):

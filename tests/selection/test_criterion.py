@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from sk_bitempered._selection import deal, deal_counts
 from sk_bitempered._selection.criterion import HeldOut
 from sk_bitempered.loss import bi_tempered_loss, tempered_softmax
-from sk_bitempered.loss.core import Loss
+from sk_bitempered.loss._core import Loss
 
 
 @pytest.mark.parametrize(("t1", "t2"), [(1, 1), (0.6, 1.1), (0.2, 2)])

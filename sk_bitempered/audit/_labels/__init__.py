@@ -11,16 +11,3 @@ from .rows import (
     unique_lots,
 )
 from .table import GivenLabels
-
-__all__ = [
-    "Annotations",
-    "AuditedRows",
-    "GivenLabels",
-    "Levels",
-    "Observed",
-    "audited_rows",
-    "check_given_labels",
-    "shared_index",
-    "sum_by",
-    "unique_lots",
-]

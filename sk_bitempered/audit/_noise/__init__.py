@@ -2,5 +2,3 @@
 
 from .consensus import with_first_consensus
 from .posterior import as_trusted_rows_show, unreviewed_posteriors
-
-__all__ = ["as_trusted_rows_show", "unreviewed_posteriors", "with_first_consensus"]

@@ -6,18 +6,3 @@ from .default import search_and_predict
 from .given import given_predictions, named_probabilities, no_predictions
 from .scores import Predictions, score_dtype, spread
 from .standardised import Standardised
-
-__all__ = [
-    "Predictions",
-    "Standardised",
-    "better_order",
-    "given_predictions",
-    "has_skill",
-    "named_probabilities",
-    "no_predictions",
-    "out_of_fold",
-    "score_dtype",
-    "search_and_predict",
-    "spread",
-    "standardise_anything",
-]

@@ -44,11 +44,7 @@ def class_means(
 
 
 def neighbours(
-    X: Standardised,
-    y: NDArray,
-    weight: NDArray,
-    k: int,
-    folds: list[Split],
+    X: Standardised, y: NDArray, weight: NDArray, k: int, folds: list[Split]
 ) -> NDArray:
     """Return the votes of the rows nearest in angle; the r-th counts 1 / √r.
 

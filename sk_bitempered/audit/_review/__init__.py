@@ -7,20 +7,3 @@ from .intervals import Estimate, estimate_share, jeffreys_interval
 from .plausibility import check_plausible
 from .sample import drawing_order, random_sample, rows_to_review, sample_of_new_rows
 from .update import reviewed_posterior
-
-__all__ = [
-    "Chances",
-    "Estimate",
-    "Reviews",
-    "Truth",
-    "check_plausible",
-    "check_reviews",
-    "check_unique",
-    "drawing_order",
-    "estimate_share",
-    "jeffreys_interval",
-    "random_sample",
-    "reviewed_posterior",
-    "rows_to_review",
-    "sample_of_new_rows",
-]

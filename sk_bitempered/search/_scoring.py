@@ -8,8 +8,8 @@ from .._rows import borrowed_cores
 from .._selection import CrossFit, Folds, Rung
 from .._solver import Trainer
 from .._validation import LocalSet, hits, row_factors
-from .choice import Candidate, Scores
-from .scorers import UserScorer, score_fold
+from ._choice import Candidate, Scores
+from ._scorers import UserScorer, score_fold
 
 # The shares of labels drawn at random, under the best of which a likelihood is taken.
 _NOISE_SHARES = 0.03, 0.15, 0.4

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .formulas import (
+from ._formulas import (
     Softmax,
     exp_t,
     log_of_exp_t,
@@ -14,7 +14,7 @@ from .formulas import (
     step_overwriting_p,
     whole_power,
 )
-from .library import NUMPY, total
+from ._library import NUMPY, total
 
 _TABLE_END = 36  # exp(-36) is the float64 rounding error
 _TABLE_NODES_PER_UNIT = 512  # at which cubics are exact to that error

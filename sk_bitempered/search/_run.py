@@ -25,11 +25,11 @@ from .._selection import (
 )
 from .._solver import Settings, Trainer, check_trainable, solve
 from .._validation import LocalSet, weigh
-from .choice import Candidate, choose, defined_scores, levels
-from .grid import Score, explore, fit_in_turn
-from .scorers import UserScorer
-from .scoring import FoldScorer
-from .settings import Grid, SearchSettings
+from ._choice import Candidate, choose, defined_scores, levels
+from ._grid import Score, explore, fit_in_turn
+from ._scorers import UserScorer
+from ._scoring import FoldScorer
+from ._settings import Grid, SearchSettings
 
 # Factors on tol: the folds need less precision than the final model, and least of all
 # for accuracy, which small changes in the probabilities do not move.

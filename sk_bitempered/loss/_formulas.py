@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .library import NUMPY, Array, Library, total
+from ._library import NUMPY, Array, Library, total
 
 # Closer to t = 1 than this, log1p and expm1 are needed. Elsewhere log and exp lose
 # about a digit, and are up to 7 times as fast.

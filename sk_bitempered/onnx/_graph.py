@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from ..loss.library import Library
+from ..loss._library import Library
 
 
 class Value:

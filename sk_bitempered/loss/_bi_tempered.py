@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._validation import check_container, check_number, check_probabilities
-from .blocks import as_floats, for_each_block
-from .core import Loss
+from ._blocks import as_floats, for_each_block
+from ._core import Loss
 
 
 def bi_tempered_loss(

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._validation import check_number
-from . import formulas
-from .blocks import as_floats, for_each_block
-from .formulas import Softmax
-from .normalizer import softmax
+from . import _formulas
+from ._blocks import as_floats, for_each_block
+from ._formulas import Softmax
+from ._normalizer import softmax
 
 
 def log_t(x: ArrayLike, t: float) -> NDArray:
@@ -38,7 +38,7 @@ def log_t(x: ArrayLike, t: float) -> NDArray:
     if (x < 0).any():
         raise ValueError("x must not be negative.")
     with np.errstate(divide="ignore"):
-        return formulas.log_t(x, t)
+        return _formulas.log_t(x, t)
 
 
 def exp_t(x: ArrayLike, t: float) -> NDArray:
@@ -65,9 +65,9 @@ def exp_t(x: ArrayLike, t: float) -> NDArray:
     """
     t, x = check_number(t, "t", 0), as_floats(x, "x")
     if t <= 1:
-        return formulas.exp_t(x, t)
+        return _formulas.exp_t(x, t)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where((t - 1) * x >= 1, np.inf, formulas.exp_t(x, t))[()]
+        return np.where((t - 1) * x >= 1, np.inf, _formulas.exp_t(x, t))[()]
 
 
 def tempered_softmax(activations: ArrayLike, t: float) -> NDArray:
@@ -185,7 +185,7 @@ def tempered_normalizer(
         if method == "halley":
             normalizer[part] = block.max(axis=0) + _softmax(block, t).normalizer
         else:
-            normalizer[part] = formulas.fixed_point_normalizer(block, t)
+            normalizer[part] = _formulas.fixed_point_normalizer(block, t)
 
     for_each_block(fill, rows, t)
     return normalizer.reshape(shape[:-1])[()]

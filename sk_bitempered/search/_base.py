@@ -19,11 +19,11 @@ from .._validation import (
     check_flag,
     encode_labels,
 )
-from .folds import is_count, make_folds
-from .routing import route, router_of, scorer_weights
-from .run import Outcome, prepare, run_search, tabulate
-from .scorers import UserScorer, call_scorer, is_accuracy, make_scorer
-from .settings import TEMPERATURES, SearchSettings, check_grid
+from ._folds import is_count, make_folds
+from ._routing import route, router_of, scorer_weights
+from ._run import Outcome, prepare, run_search, tabulate
+from ._scorers import UserScorer, call_scorer, is_accuracy, make_scorer
+from ._settings import TEMPERATURES, SearchSettings, check_grid
 
 
 class TemperatureSearch(TemperedLinearClassifier):

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .core import Loss
+from ._core import Loss
 
 TABLE_ERROR = 2e-6
 _NODES_PER_UNIT = 256  # of ±log(1 + |score|)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from .._rows import borrowed_cores
 from .._selection import HIGHEST_RUNG, CrossFit, Path, Rung, best_path, evaluate
 from .._solver import Settings
-from .choice import Candidate, boldness
-from .settings import Grid
+from ._choice import Candidate, boldness
+from ._settings import Grid
 
 # Scores fits that took so many seconds.
 Score = Callable[[Rung, float], Candidate]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .formulas import (
+from ._formulas import (
     Softmax,
     expected_loss_and_gradient,
     gauss_newton,
@@ -13,7 +13,7 @@ from .formulas import (
     loss_and_gradient,
     smooth_labels,
 )
-from .normalizer import softmax
+from ._normalizer import softmax
 
 
 class Loss(NamedTuple):

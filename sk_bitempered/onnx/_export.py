@@ -8,8 +8,8 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from .._validation import last_step
-from .checks import check_predictions, load
-from .inputs import as_tensors, first_rows, initial_types
+from ._checks import check_predictions, load
+from ._inputs import as_tensors, first_rows, initial_types
 
 # The options that change the form of the outputs, as set for labels and probabilities.
 _PLAIN_OUTPUTS = {"zipmap": False, "raw_scores": False}

@@ -11,9 +11,9 @@ from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_
 
 from ..audit import NoiseCorrectedClassifier
 from ..classifier import BiTemperedClassifier
-from ..loss.unrolled import UnrolledSoftmax
+from ..loss._unrolled import UnrolledSoftmax
 from ..search import BiTemperedClassifierCV
-from .graph import Graph, Value
+from ._graph import Graph, Value
 
 # So near to 1, the power loses more to rounding than the plain softmax differs by.
 _AS_GOOD_AS_ONE = 1e-8

@@ -10,7 +10,7 @@ With n = 1 / (t - 1), a measured from max a, and the offset c = n + λ:
 from math import ceil, log, sqrt
 from typing import Any
 
-from .formulas import (
+from ._formulas import (
     NEAR_ONE,
     log_of_exp_t,
     power_of_rate,
@@ -18,7 +18,7 @@ from .formulas import (
     subtract_escort,
     whole_power,
 )
-from .library import Array, Library
+from ._library import Array, Library
 
 
 class UnrolledSoftmax:

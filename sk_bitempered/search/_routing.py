@@ -12,8 +12,8 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 
-from .folds import is_count
-from .scorers import is_accuracy, make_scorer
+from ._folds import is_count
+from ._scorers import is_accuracy, make_scorer
 
 
 def router_of(search: BaseEstimator, cv: Any, scoring: Any) -> MetadataRouter:
