@@ -193,7 +193,9 @@ class TemperedLinearClassifier(ClassifierMixin, AutoRequestMixin, BaseEstimator)
         """Make this the fit to predict with; `parameters` are its stretched ones."""
         solution, score_scale = final
         loss, C, l1_ratio, tol, max_iter, column_scale = solution.settings
-        if parameters is None:
+        if score_scale is None:
+            parameters, score_scale = solution.parameters, 1.0
+        elif parameters is None:
             parameters = stretched_at_its_rates(
                 trainer.problem, solution.parameters, loss, score_scale
             )
@@ -202,8 +204,7 @@ class TemperedLinearClassifier(ClassifierMixin, AutoRequestMixin, BaseEstimator)
         self.score_scale_ = float(score_scale)
         # With this, a warm start can undo the stretch.
         plain = trainer.intercept(solution.parameters[:, 0], loss.t2)
-        shift = plain - self.intercept_ / score_scale
-        self._intercept_shift = 0.0 if score_scale == 1 else shift
+        self._intercept_shift = plain - self.intercept_ / score_scale
         self.column_scale_ = trainer.of_all_columns(column_scale)
         self.n_iter_ = np.array([solution.n_iter])
         self.objective_ = solution.objective

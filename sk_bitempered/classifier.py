@@ -79,8 +79,8 @@ class BiTemperedClassifier(TemperedLinearClassifier):
         keeps the units of X, unless ``C="auto"`` finds standard ones better.
     score_scale : float, default=None
         After the fit, the scores are moved this many times as far from those that give
-        the class frequencies, and shifted so as not to spoil the classes' rates. None
-        is 1, unless ``C="auto"`` measures it.
+        the class frequencies, and shifted to keep the classes' rates. None leaves the
+        fit as it is, unless ``C="auto"`` measures a scale.
 
     Attributes
     ----------
@@ -203,7 +203,9 @@ class BiTemperedClassifier(TemperedLinearClassifier):
             earlier = self._last_fit(data, trainer) if is_warm else None
             arguments = trainer.problem, settings, earlier, report
             solution, measured = (
-                solve_automatically(*arguments) if chooses else (solve(*arguments), 1)
+                solve_automatically(*arguments)
+                if chooses
+                else (solve(*arguments), None)
             )
             self._record(trainer, Calibrated(solution, stretch or measured))
             self._has_weight = weighing.has_weight

@@ -3,16 +3,18 @@
 from functools import partial
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-from jax import Array
-from jax.custom_derivatives import SymbolicZero
-from jax.typing import ArrayLike
-
+from ._extras import needs_extra
 from ._validation import check_t1, check_t2
 from .loss._formulas import expected_loss_and_gradient, loss_and_gradient
 from .loss._library import Library
 from .loss._unrolled import UnrolledSoftmax, times_jacobian
+
+with needs_extra("jax"):
+    import jax
+    import jax.numpy as jnp
+    from jax import Array
+    from jax.custom_derivatives import SymbolicZero
+    from jax.typing import ArrayLike
 
 __all__ = ["bi_tempered_loss", "tempered_softmax"]
 

@@ -1,17 +1,17 @@
 """The bi-tempered loss for PyTorch. This needs the `torch` extra."""
 
-from __future__ import annotations
-
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn.functional import nll_loss
-
+from ._extras import needs_extra
 from ._validation import check_number, check_t1, check_t2
 from .loss._formulas import expected_loss_and_gradient, loss_and_gradient
 from .loss._library import Library
 from .loss._unrolled import UnrolledSoftmax, times_jacobian
+
+with needs_extra("torch"):
+    import torch
+    from torch import Tensor
+    from torch.nn.functional import nll_loss
 
 __all__ = [
     "BiTemperedLoss",

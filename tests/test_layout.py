@@ -13,6 +13,7 @@ from sk_bitempered import loss, plot
 
 PACKAGE = Path(sk_bitempered.__file__).parent
 ORDER = [
+    "_extras",
     "_storage",
     "_rows",
     "_validation",
@@ -65,7 +66,7 @@ def broken_rules(source, path):
             yield "upward", module, name
         elif target not in (part, "loss") and (inner or is_module(target, name)):
             yield "past the front door", module, name
-        elif name.startswith("_") and module != PACKAGE.name:
+        elif name.startswith("_") and name not in ORDER and not is_module(part, name):
             yield "private", module, name
 
 
@@ -90,7 +91,7 @@ def test_imports_run_one_way_and_through_the_front_door(path):
         ("_base.py", "from . import search", "upward"),
         ("search/b/a.py", "def f():\n    from ...plot import a", "upward"),
         ("audit/b/a.py", "from ...search._grid import a", "past the front door"),
-        ("audit/a.py", "from ..search import grid", "past the front door"),
+        ("audit/a.py", "from ..search import _grid", "past the front door"),
         ("audit/a.py", "from .b import _a", "private"),
     ],
 )

@@ -24,9 +24,10 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from sk_bitempered import NoiseCorrectedClassifier
-from sk_bitempered.audit._inputs import check_audit
+from sk_bitempered.audit._labels import audit_labels, check_given_labels
+from sk_bitempered.audit._noise import with_first_consensus
 from sk_bitempered.audit._noise.calibration import Terms
-from sk_bitempered.audit._noise.posterior import fit_evidence
+from sk_bitempered.audit._noise.posterior import fit_uncalibrated
 from sk_bitempered.audit._predictors import (
     given_predictions,
     has_skill,
@@ -67,22 +68,23 @@ def audit(
     y, table = (None, with_missing(given)) if has_answers else (given, None)
     trusted = y == 1 if kind == "trusted positives" else None
     with warnings.catch_warnings(action="ignore"):
-        training, audited = check_audit(search, X, y, None, trusted, table)
-        outcome, ours = search_and_predict(search, X, training, audited, {})
-    lists, observed = [(kind, ours)], audited.observed
+        labels = audit_labels(*check_given_labels(y, table, None), trusted=trusted)
+        labels = with_first_consensus(labels)
+        outcome, ours = search_and_predict(search, X, X, labels, {})
+    lists = [(kind, ours)]
     if has_answers:
-        lists.append((kind, no_predictions(observed)))
+        lists.append((kind, no_predictions(labels)))
     if alone:
         P = outcome.out_of_fold().T
         lists += [
-            ("one predictor", given_predictions("estimator", p, audited, False))
+            ("one predictor", given_predictions("estimator", p, labels, False))
             for p in (P, 1.0 * (P.max(axis=0) == P))
         ]
-    kept = np.random.default_rng(0).permutation(np.flatnonzero(observed.known < 0))
+    kept = np.random.default_rng(0).permutation(np.flatnonzero(labels.known < 0))
     for name, predictions in lists:
-        if has_answers or has_skill(predictions.scores, observed):
-            leading, inputs, *_ = fit_evidence(predictions, observed)
-            is_right = (audited.labels.classes[leading] == truth)[kept[:KEPT_ROWS]]
+        if has_answers or has_skill(predictions.scores, labels):
+            candidate, inputs, *_ = fit_uncalibrated(predictions, labels)
+            is_right = (labels.classes[candidate] == truth)[kept[:KEPT_ROWS]]
             inputs = np.array(np.broadcast_arrays(*inputs))[:, kept[:KEPT_ROWS]]
             yield Sample(name, source, inputs, is_right)
 

@@ -2,7 +2,7 @@
 
 python examples/benchmarks/consensus.py --data FOLDER [--left-out FILE] [--timing]
 
-It also prints WORTH for sk_bitempered/audit/_annotators.py. Each set's intervals are
+It also prints EFFECTIVE_TRIALS for audit/_annotators.py. Each set's intervals are
 judged by the numbers that are fitted without its source.
 """
 
@@ -23,7 +23,7 @@ from scipy.stats import spearmanr
 from sk_bitempered import NoiseCorrectedClassifier, find_label_issues
 from sk_bitempered.audit import _annotators as annotators
 
-WORTHS = 2, 3, 5, 7, 10, 15, 20, 30, 50
+N_TRIALS = 2, 3, 5, 7, 10, 15, 20, 30, 50
 N_REVIEWS = 200
 
 
@@ -43,22 +43,22 @@ def width(issues: Any) -> float:
     return issues.by_annotator().eval("high - low").mean()
 
 
-def coverage_by_worth(data: DataSet) -> dict[Any, Any]:
-    """Return a set's coverage at each of WORTHS, and which of the numbers it fits."""
+def coverage_by_trials(data: DataSet) -> dict[Any, Any]:
+    """Return a set's coverage at each of N_TRIALS, and which of the numbers it fits."""
     case = given_answers(data)
     are_rules = all(len(set(column) - {-1}) == 1 for column in case.answers.T)
     found = {"source": data.source, "kind": "unchecked" if are_rules else "checked"}
     table = with_missing(case.answers)
-    for worth in WORTHS:
-        annotators.WORTH = annotators.Worth(worth, worth)
-        found[worth] = covered(find_label_issues(case.X, annotations=table), case)
+    for n_trials in N_TRIALS:
+        annotators.EFFECTIVE_TRIALS = annotators.EffectiveTrials(n_trials, n_trials)
+        found[n_trials] = covered(find_label_issues(case.X, annotations=table), case)
     return found
 
 
-def fit_worth(coverages: pd.DataFrame) -> annotators.Worth:
-    """Return the largest worths at which the sets' mean coverage is 95%."""
-    holds = coverages.groupby("kind")[list(WORTHS)].mean() >= 0.95
-    return annotators.Worth(
+def fit_trials(coverages: pd.DataFrame) -> annotators.EffectiveTrials:
+    """Return the largest numbers at which the sets' mean coverage is 95%."""
+    holds = coverages.groupby("kind")[list(N_TRIALS)].mean() >= 0.95
+    return annotators.EffectiveTrials(
         **{kind: max(row.index[row], default=1) for kind, row in holds.iterrows()}
     )
 
@@ -157,10 +157,12 @@ def main(arguments: list[str] | None = None) -> None:
             costs[case.name] = cost(case.X, case.answers)
         write_table(pd.DataFrame(costs).T, options.out / "annotators_cost.md")
         return
-    figures, coverages = {}, pd.DataFrame(map(coverage_by_worth, sets))
-    print("WORTH =", fit_worth(coverages))
+    figures, coverages = {}, pd.DataFrame(map(coverage_by_trials, sets))
+    print("EFFECTIVE_TRIALS =", fit_trials(coverages))
     for data in sets:
-        annotators.WORTH = fit_worth(coverages[coverages["source"] != data.source])
+        annotators.EFFECTIVE_TRIALS = fit_trials(
+            coverages[coverages["source"] != data.source]
+        )
         leave_out(options.left_out, data.source)
         figures[data.name] = compare(data, Cache(options.cache))
     table = with_mean(pd.DataFrame(figures).T)

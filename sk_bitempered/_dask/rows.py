@@ -14,8 +14,8 @@ from .._rows import (
     Block,
     Conversion,
     LocalRows,
-    Selection,
     Shape,
+    Subset,
     Sums,
     borrowed_cores,
     capped_shares,
@@ -28,13 +28,13 @@ _MOST_IN_ONE_TASK = 25_000_000  # entries of X: 200 MB, about one large block
 
 
 class DaskRows:
-    """Blocks of X, each with its `Selection`. Only summaries ever leave the workers."""
+    """Blocks of X, each with its `Subset`. Only summaries ever leave the workers."""
 
     def __init__(
-        self, blocks: list[Delayed], selections: list[Delayed], shape: Shape
+        self, blocks: list[Delayed], subsets: list[Delayed], shape: Shape
     ) -> None:
         self._blocks, self.shape = blocks, shape
-        self._selections = dask.persist(*selections)
+        self._subsets = dask.persist(*subsets)
 
     def sum(
         self, function: Callable[[Block], Sums], conversion: Conversion | None
@@ -54,46 +54,46 @@ class DaskRows:
         return task(self._gathered(self._sampled(shares))).compute()
 
     def sample(self, shares: NDArray) -> DaskRows:
-        """Return the rows of `Selection.sample`: the same, however X is cut."""
-        selections, shape = self._sampled(shares), self.shape.sample(shares)
+        """Return the rows of `Subset.sample`: the same, however X is cut."""
+        subsets, shape = self._sampled(shares), self.shape.sample(shares)
         if shape.n_rows * shape.entries_per_row > _MOST_GATHERED:
-            return DaskRows(self._blocks, selections, shape)
+            return DaskRows(self._blocks, subsets, shape)
         # In one block, a pass is one task; and without a cluster it loads nothing.
-        (block,) = dask.persist(self._gathered(selections))
+        (block,) = dask.persist(self._gathered(subsets))
         return DaskRows([block], [delayed(_whole)(block)], shape)
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
     ) -> DaskRows:
         """Return these rows with the weights that `function` makes of blocks."""
-        selections = self._map(_reweigh_block, function, conversion)
-        return DaskRows(self._blocks, selections, self.shape)
+        subsets = self._map(_reweigh_block, function, conversion)
+        return DaskRows(self._blocks, subsets, self.shape)
 
     def probe[Result](self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
-        totals = dask.compute(*(s.total_weight for s in self._selections))
+        totals = dask.compute(*(s.total_weight for s in self._subsets))
         edges = np.cumsum([0, *totals])
         marks = probe_marks(edges[-1], n_rows)
         owners = edges.searchsorted(marks, "right") - 1
         parts = [
             delayed(_rows_at)(
-                self._blocks[i], self._selections[i], marks[owners == i] - edges[i]
+                self._blocks[i], self._subsets[i], marks[owners == i] - edges[i]
             )
             for i in np.unique(owners)
         ]
         return delayed(function, pure=False)(delayed(_stack)(*parts)).compute()
 
     def _sampled(self, shares: NDArray) -> list[Delayed]:
-        lengths = dask.compute(*map(delayed(_length), self._selections[:-1]))
+        lengths = dask.compute(*map(delayed(_length), self._subsets[:-1]))
         seed, skipped = round(self.shape.n_rows), np.cumsum([0, *lengths]).tolist()
         return [
-            selection.sample(shares, seed, before)
-            for selection, before in zip(self._selections, skipped, strict=True)
+            subset.sample(shares, seed, before)
+            for subset, before in zip(self._subsets, skipped, strict=True)
         ]
 
-    def _gathered(self, selections: list[Delayed]) -> Delayed:
+    def _gathered(self, subsets: list[Delayed]) -> Delayed:
         return delayed(_gather)(
-            *map(delayed(_picked), self._blocks, selections, strict=False)
+            *map(delayed(_picked), self._blocks, subsets, strict=False)
         )
 
     def _map(
@@ -101,11 +101,11 @@ class DaskRows:
     ) -> list[Delayed]:
         task = delayed(partial(work, function, conversion, self.shape), pure=False)
         blocks = [None] * len(self._blocks) if conversion is None else self._blocks
-        return list(map(task, blocks, self._selections, strict=False))
+        return list(map(task, blocks, self._subsets, strict=False))
 
 
-def _local(shape: Shape, block: Block | None, selection: Selection) -> LocalRows:
-    return LocalRows(block and block.X, selection, shape, streams=True)
+def _local(shape: Shape, block: Block | None, subset: Subset) -> LocalRows:
+    return LocalRows(block and block.X, subset, shape, streams=True)
 
 
 def _on_sample[Result](
@@ -120,12 +120,12 @@ def _sum_block(
     conversion: Conversion | None,
     shape: Shape,
     block: Block | None,
-    selection: Selection,
+    subset: Subset,
 ) -> Sums:
-    if len(selection.y) == 0:
+    if len(subset.y) == 0:
         return ()
     with borrowed_cores():
-        return _local(shape, block, selection).sum(function, conversion)
+        return _local(shape, block, subset).sum(function, conversion)
 
 
 def _reweigh_block(
@@ -133,22 +133,22 @@ def _reweigh_block(
     conversion: Conversion | None,
     shape: Shape,
     block: Block | None,
-    selection: Selection,
-) -> Selection:
-    if len(selection.y) == 0:
-        return selection
-    return _local(shape, block, selection).reweighed(function, conversion).selection
+    subset: Subset,
+) -> Subset:
+    if len(subset.y) == 0:
+        return subset
+    return _local(shape, block, subset).reweighed(function, conversion).subset
 
 
-def _length(selection: Selection) -> int:
-    return len(selection.y)
+def _length(subset: Subset) -> int:
+    return len(subset.y)
 
 
-def _rows_at(block: Block, selection: Selection, marks: NDArray) -> Any:
-    return block.X[selection.rows_at(marks)]
+def _rows_at(block: Block, subset: Subset, marks: NDArray) -> Any:
+    return block.X[subset.rows_at(marks)]
 
 
-def _picked(block: Block, sample: Selection) -> Block:
+def _picked(block: Block, sample: Subset) -> Block:
     return Block(block.X[sample.picked], sample.y, sample.weight)
 
 
@@ -157,8 +157,8 @@ def _gather(*blocks: Block) -> Block:
     return Block(_stack(*X), np.concatenate(y), np.concatenate(weight))
 
 
-def _whole(block: Block) -> Selection:
-    return Selection(block.y, block.weight, None)
+def _whole(block: Block) -> Subset:
+    return Subset(block.y, block.weight, None)
 
 
 def _stack(*parts: Any) -> Any:

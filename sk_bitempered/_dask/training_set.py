@@ -9,7 +9,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from .._rows import Block, Selection, Shape, class_totals
+from .._rows import Block, Shape, Subset, class_totals
 from .._validation import (
     Tally,
     check_classes,
@@ -101,9 +101,9 @@ class DaskSet:
 
     def rows(self, factors: NDArray, counts: NDArray) -> tuple[DaskRows, None]:
         """Return the rows that `select` picks, with all their columns."""
-        selections = [delayed(_select)(block, factors) for block in self.blocks]
+        subsets = [delayed(_select)(block, factors) for block in self.blocks]
         shape = Shape(counts, self.n_features, self._entries_per_row)
-        return DaskRows(self.blocks, selections, shape), None
+        return DaskRows(self.blocks, subsets, shape), None
 
     @staticmethod
     def _hold(blocks: list[Delayed]) -> list[Delayed]:
@@ -172,5 +172,5 @@ def _tally(n_classes: int, block: Block) -> tuple[NDArray, ...]:
     return *tally(block.y, block.weight, n_classes), sizes
 
 
-def _select(block: Block, factors: NDArray) -> Selection:
+def _select(block: Block, factors: NDArray) -> Subset:
     return select(block.y, block.weight, factors)

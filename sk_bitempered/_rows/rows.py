@@ -35,7 +35,7 @@ class Conversion(NamedTuple):
     shift: NDArray | None = None
 
 
-class Selection(NamedTuple):
+class Subset(NamedTuple):
     """Encoded labels and weights of the rows in `picked` (None picks all).
 
     To fit several models at once, as for folds, the weights are (models, rows).
@@ -45,7 +45,7 @@ class Selection(NamedTuple):
     weight: NDArray | None
     picked: NDArray | None
 
-    def sample(self, shares: NDArray, seed: int, skipped: int = 0) -> Selection:
+    def sample(self, shares: NDArray, seed: int, skipped: int = 0) -> Subset:
         """Keep a share of each class's rows, reweighted to stand for them all.
 
         If these rows come after `skipped` others, they draw as they would with them.
@@ -60,7 +60,7 @@ class Selection(NamedTuple):
         )
         y, weight = self.y[kept], 1 if self.weight is None else self.weight[..., kept]
         picked = kept if self.picked is None else self.picked[kept]
-        return Selection(y, weight / shares.take(likeliest(y)), picked)
+        return Subset(y, weight / shares.take(likeliest(y)), picked)
 
     def rows_at(self, marks: NDArray) -> NDArray:
         """Return the rows of X at these points of the running total of the weights."""
@@ -136,7 +136,7 @@ class Rows(Protocol):
         """Return `function` of rows in one process: all if they are, else so many."""
 
     def sample(self, shares: NDArray) -> Rows:
-        """Return the rows of `Selection.sample`."""
+        """Return the rows of `Subset.sample`."""
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
@@ -163,14 +163,14 @@ class LocalRows:
     def __init__(
         self,
         X: Any,
-        selection: Selection,
+        subset: Subset,
         shape: Shape,
         streams: bool,
         columns: NDArray | None = None,
     ) -> None:
         self._X, self._streams, self._columns = X, streams, columns
-        self.selection, self.shape = selection, shape
-        n_rows, width = len(selection.y), max(shape.entries_per_row, 1)
+        self.subset, self.shape = subset, shape
+        n_rows, width = len(subset.y), max(shape.entries_per_row, 1)
         room = ENTRIES_PER_BLOCK if streams else _KEPT_ENTRIES
         self._keeps_blocks = n_rows * width <= room or sparse.issparse(X)
         self._kept: dict[int, tuple[Conversion, Any]] = {}
@@ -211,20 +211,17 @@ class LocalRows:
         return function(self)
 
     def take(
-        self,
-        selection: Selection,
-        shape: Shape | None = None,
-        columns: NDArray | None = None,
+        self, subset: Subset, shape: Shape | None = None, columns: NDArray | None = None
     ) -> LocalRows:
         """Return other rows of the same X, and perhaps only some of its columns."""
         columns = self._columns if columns is None else columns
         shape = shape or self.shape
-        return LocalRows(self._X, selection, shape, self._streams, columns)
+        return LocalRows(self._X, subset, shape, self._streams, columns)
 
     def sample(self, shares: NDArray) -> LocalRows:
-        """Return the rows of `Selection.sample`."""
-        selection = self.selection.sample(shares, seed=round(self.shape.n_rows))
-        return self.take(selection, self.shape.sample(shares))
+        """Return the rows of `Subset.sample`."""
+        subset = self.subset.sample(shares, seed=round(self.shape.n_rows))
+        return self.take(subset, self.shape.sample(shares))
 
     def reweighed(
         self, function: Callable[[Block], NDArray], conversion: Conversion | None
@@ -232,30 +229,30 @@ class LocalRows:
         """Return these rows with the weights that `function` makes of blocks."""
         weights = self.map(function, conversion)
         other = copy(self)  # it shares the converted blocks
-        other.selection = self.selection._replace(weight=np.concatenate(weights, -1))
+        other.subset = self.subset._replace(weight=np.concatenate(weights, -1))
         return other
 
     def for_models(self, factors: NDArray) -> LocalRows:
         """Return these rows for several models: `factors` is (models, rows)."""
-        y, weight, picked = self.selection
+        y, weight, picked = self.subset
         weight = factors if weight is None else factors * weight
         if not (is_used := factors.any(axis=0)).all():
             y, weight = y[is_used], weight[:, is_used]
-            picked = self.selection.rows[is_used]
+            picked = self.subset.rows[is_used]
         shape = self.shape._replace(n_models=len(factors))
-        return self.take(Selection(y, weight, picked), shape)
+        return self.take(Subset(y, weight, picked), shape)
 
     def probe[Result](self, function: Callable[[Any], Result], n_rows: int) -> Result:
         """Return `function` of so many rows of X, evenly spaced by their weight."""
-        marks = probe_marks(self.selection.total_weight, n_rows)
-        return function(self._read(self.selection.rows_at(marks)))
+        marks = probe_marks(self.subset.total_weight, n_rows)
+        return function(self._read(self.subset.rows_at(marks)))
 
     def _read(self, rows: slice | NDArray) -> Any:
         X = self._X[rows]
         return X if self._columns is None else X[:, self._columns]
 
     def _block(self, part: slice, conversion: Conversion | None) -> Block:
-        y, weight, picked = self.selection
+        y, weight, picked = self.subset
         if conversion is None:
             return Block(None, y[part], None if weight is None else weight[..., part])
         kept = self._kept.get(part.start)

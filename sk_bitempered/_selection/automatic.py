@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._rows import LocalRows
 from .._solver import Problem, Settings, Solution, solve
-from .cross_fit import CrossFit
 from .path import best_path
 from .sample import MOST_ROWS, draw_sample
 
@@ -17,29 +17,28 @@ class Calibrated(NamedTuple):
     """A fit, and the factor by which its scores are to be stretched."""
 
     solution: Solution
-    score_scale: float
+    score_scale: float | None  # None leaves the optimum as it is
 
 
 class Choice(NamedTuple):
-    """What the folds say, for all the columns. It holds none of their rows."""
+    """What the folds of a sample have chosen. It holds none of their rows."""
 
     settings: Settings
     score_scale: float
-    share: float  # of the evidence that is in the sample
-    # The regression of a model's scores on the folds' has the slope
-    # regression · parameters - offset, over the rows held out.
-    regression: NDArray
-    offset: float
+    share: float  # of the effective sample size, that is in the sample
+    regression: tuple[NDArray, float] | None  # of `CrossFit`, unless the share is 1
 
-    def score_scale_of(self, parameters: NDArray) -> float:
+    def final_score_scale(self, parameters: NDArray) -> float:
         """Return the score scale of a model that has seen more rows than the folds.
 
-        Of two calibrated scores, the better informed one has the other for its expected
-        value. So once both are stretched, the slope must be 1. But further rows cannot
-        add shrinkage, nor take away more than their share of it.
+        If two scores are calibrated, regressing the better informed on the other gives
+        a slope of 1. That fixes the scale. But m - 1 cannot grow with further rows, nor
+        fall faster than their number rises.
         """
-        slope = np.vdot(self.regression, parameters) - self.offset
-        m = self.score_scale
+        if self.regression is None:
+            return self.score_scale
+        (products, offset), m = self.regression, self.score_scale
+        slope = np.vdot(products, parameters) - offset
         return float(np.clip(m / max(slope, 1), 1 + (m - 1) * self.share, m))
 
 
@@ -51,29 +50,32 @@ def solve_automatically(
 ) -> Calibrated:
     """Solve at the C, and unless `settings` have one the column scale, that do best."""
     if not problem.statistics.variances.sum() > 1e-250:
-        return Calibrated(solve(problem, settings._replace(C=1.0), earlier, report), 1)
-    choice = problem.locally(partial(_choose, settings), MOST_ROWS)
+        return Calibrated(
+            solve(problem, settings._replace(C=1.0), earlier, report), None
+        )
+    # On Dask this travels to a worker, so it must not refer to the rows.
+    choose = partial(_choose, settings, problem.on_rows(None, None))
+    choice = problem.rows.locally(choose, MOST_ROWS)
     solution = solve(problem, choice.settings, earlier, report)
-    return Calibrated(solution, choice.score_scale_of(solution.parameters))
+    return Calibrated(solution, choice.final_score_scale(solution.parameters))
 
 
-def _choose(settings: Settings, problem: Problem) -> Choice:
-    sample, scale = draw_sample(problem), settings.column_scale
-    folds = CrossFit(sample.problem, sample.folds, keeps_shares=True)
-    if scale is not None:
-        settings = settings._replace(column_scale=scale[sample.columns])
-    path = best_path(folds, settings, sample.n_rows, sample.standard_scale)
-    fits, _, score_scale, _ = path.choice()
+def _choose(settings: Settings, problem: Problem, rows: LocalRows) -> Choice:
+    folds, columns, standard_scale = draw_sample(problem.on_rows(rows, rows))
+    if (scale := settings.column_scale) is not None:
+        settings = settings._replace(column_scale=scale[columns])
+    fits, _, score_scale, _ = best_path(folds, settings, standard_scale).choice()
     if scale is None and fits.settings.column_scale is not None:
-        scale = np.ones(problem.rows.shape.n_features)
-        scale[sample.columns] = fits.settings.column_scale
-    # The sample is to be shrunk as its folds were. Further rows weaken the penalty.
-    C = fits.settings.C * folds.training_weight / len(sample.folds.splits)
+        scale = np.ones(rows.shape.n_features)
+        scale[columns] = fits.settings.column_scale
+    # This keeps the penalty per row as it was in the folds, which have fewer rows.
+    C = fits.settings.C * folds.training_weight / len(folds.folds.splits)
     settings = settings._replace(
         C=C, l1_ratio=fits.settings.l1_ratio, column_scale=scale
     )
-
-    regression = np.zeros(problem.frequencies().shape)
-    regression[:, 0, np.append(sample.columns, -1)], offset = folds.regression(fits)
-    share = min(sample.problem.user_weight / problem.user_weight, 1)
-    return Choice(settings, score_scale, share, regression, offset)
+    share = folds.problem.user_weight / problem.user_weight
+    if share > 1 - 1e-9:
+        return Choice(settings, score_scale, 1, None)
+    products = np.zeros((rows.shape.n_scores, rows.shape.n_features + 1))
+    products[:, np.append(columns, -1)], offset = folds.regression(fits)
+    return Choice(settings, score_scale, share, (products, offset))

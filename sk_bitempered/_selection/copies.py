@@ -21,7 +21,7 @@ _FEW_COLUMNS = 16
 
 
 class Copies(NamedTuple):
-    """Facts about each of some rows."""
+    """Which rows are the same: copies share a `rank`."""
 
     rank: NDArray  # among the distinct rows, in an order that their values alone fix
     weight: NDArray  # in observations, were the rows a table of counts
@@ -34,21 +34,19 @@ class Copies(NamedTuple):
         shares = self.weight / np.bincount(self.rank, self.weight).take(self.rank)
         return class_totals(y, shares, n_classes)
 
-    def observations(self, y: NDArray, n_classes: int) -> NDArray:
-        """Return how many independent observations each class has."""
+    def effective_rows(self, y: NDArray, priors: NDArray, thinning: Any = 1) -> float:
+        """Return how many unweighted rows would make the gradient as precise.
+
+        A class adds prior² / observations to its variance, times the square of a row's
+        gradient, which goes as one minus the prior. If these rows are a sample,
+        `thinning` is the share of each class that it has.
+        """
         if self.are_counts:
-            return class_totals(y, self.weight, n_classes)
-        return self.distinct(y, n_classes)
-
-
-def effective_rows(priors: NDArray, observations: NDArray) -> float:
-    """Return how many unweighted rows would make the gradient as precise.
-
-    A class adds prior² / observations to its variance, times the square of a row's
-    gradient, which goes as one minus the prior.
-    """
-    scatter = priors * np.maximum(1 - priors, priors.min()) ** 2
-    return float(scatter.sum() / (scatter @ (priors / (observations + 1e-200))))
+            observations = class_totals(y, self.weight, len(priors)) / thinning
+        else:
+            observations = self.distinct(y, len(priors)) / thinning
+        scatter = priors * np.maximum(1 - priors, priors.min()) ** 2
+        return float(scatter.sum() / (scatter @ (priors / (observations + 1e-200))))
 
 
 def find_copies(problem: Problem, rows: LocalRows) -> Copies:
@@ -60,16 +58,16 @@ def find_copies(problem: Problem, rows: LocalRows) -> Copies:
     varies = problem.statistics.variances > 0
     direction = np.zeros(len(varies))
     direction[varies] = np.random.default_rng(0).normal(size=varies.sum())
-    rank = _ranks(
+    rank = dense_ranks(
         np.concatenate(rows.map(partial(_positions, direction), problem.reading))
     )
 
     # Class weights add no observations, and a row with any weight is at least one.
     n_rows, factors, totals = problem.weighing
     unit = max(n_rows.sum() / (totals / factors).sum(), 1) * totals.sum() / n_rows.sum()
-    counts = row_factors(rows.selection.y, unit / factors)
-    if rows.selection.weight is not None:
-        counts *= rows.selection.weight
+    counts = row_factors(rows.subset.y, unit / factors)
+    if rows.subset.weight is not None:
+        counts *= rows.subset.weight
     return Copies(rank, counts, _are_counts(rows, rank, counts, varies))
 
 
@@ -79,24 +77,24 @@ def join_near_copies(problem: Problem, copies: Copies, scale: NDArray | None) ->
     assert isinstance(rows, LocalRows)
     if copies.are_counts or varies.sum() <= _FEW_COLUMNS:
         return copies
-    of_varying = random_directions(varies.sum())
-    directions = np.zeros((len(of_varying), len(varies)))
-    directions[:, varies] = of_varying / (1 if scale is None else scale[varies])
+    sketch = random_directions(varies.sum())
+    directions = np.zeros((len(sketch), len(varies)))
+    directions[:, varies] = sketch / (1 if scale is None else scale[varies])
     directions = (directions / np.abs(directions).max()).astype(problem.reading.dtype)
     blocks = rows.map(lambda block: times_columns(directions, block.X), problem.reading)
-    one = np.empty(copies.rank.max() + 1, np.intp)
-    one[copies.rank] = np.arange(len(copies.rank))
-    points = np.concatenate(blocks, axis=1).T[one]
+    example = np.empty(copies.rank.max() + 1, np.intp)
+    example[copies.rank] = np.arange(len(copies.rank))
+    points = np.concatenate(blocks, axis=1).T[example]
     del blocks
     points /= np.abs(points).max() or 1
     points = points.astype(np.float32, copy=False)
-    y, labels = likeliest(rows.selection.y), np.zeros(len(one), np.intp)
+    y, labels = likeliest(rows.subset.y), np.zeros(len(example), np.intp)
     np.maximum.at(labels, copies.rank, y)
     leaders = near_copies(points, labels)
-    return copies._replace(rank=_ranks(leaders).take(copies.rank))
+    return copies._replace(rank=dense_ranks(leaders).take(copies.rank))
 
 
-def _ranks(values: NDArray) -> NDArray:
+def dense_ranks(values: NDArray) -> NDArray:
     """Return the inverse of `np.unique`, in half of its memory."""
     order = values.argsort()
     values = values[order]
@@ -121,29 +119,30 @@ def _are_counts(
 
     Fresh observations of a row differ in their labels, unless the row fixes its label.
     """
-    y, n_distinct, total = rows.selection.y, rank.max() + 1, counts.sum()
+    y, n_distinct, total = rows.subset.y, rank.max() + 1, counts.sum()
     if total < 1.000001 * n_distinct:
         return False
     if y.ndim == 1:
         cell = np.unique(rank * rows.shape.n_classes + y, return_inverse=True)[1]
-        of_label = np.bincount(cell, counts).take(cell)
+        with_label = np.bincount(cell, counts).take(cell)
     else:
-        of_label = np.bincount(rank, counts * y.max(axis=1)).take(rank)
-    has_other_label = np.bincount(rank, counts).take(rank) - of_label > 0.999999
+        with_label = np.bincount(rank, counts * y.max(axis=1)).take(rank)
+    has_other_label = np.bincount(rank, counts).take(rank) - with_label > 0.999999
     labels = likeliest(y)
     by_class = np.bincount(labels, counts * has_other_label) / np.maximum(
         np.bincount(labels, counts), 1e-300
     )
-    differ = by_class[np.bincount(labels) > 0].mean() > 0.5
-    # With more observations to a row than rows, nobody expects a new one.
-    if differ and total > n_distinct**2:
+    is_mixed = by_class[np.bincount(labels) > 0].mean() > 0.5
+    # With over D observations of each of D rows, new data will repeat those rows.
+    if is_mixed and total > n_distinct**2:
         return True
-    # With no more rows than columns, the others could say nothing of one held out.
-    if not (differ or n_distinct <= varies.sum() + 1):
+    # With no more rows than columns, the other rows cannot predict one that is held
+    # out.
+    if not (is_mixed or n_distinct <= varies.sum() + 1):
         return False
     order = np.argsort(rank, kind="stable")
-    in_order = rows.selection._replace(
-        y=y[order], weight=counts[order], picked=rows.selection.rows[order]
+    in_order = rows.subset._replace(
+        y=y[order], weight=counts[order], picked=rows.subset.rows[order]
     )
     return bool(total * rows.take(in_order).probe(_chance_of_copy, _PAIRS) >= 1)
 

@@ -1,8 +1,8 @@
 """The one criterion: the held-out loss, with the scores stretched as suits it best.
 
 Let a₀ be the scores that give the class frequencies. The criterion is the minimum of
-the mean loss at a₀ + m (a - a₀), over m from 1 to 4. So the penalty can be as strong
-as accuracy wants, and m gives back the confidence that it takes.
+the mean loss at a₀ + m (a - a₀), over m from 1 to 4. This is temperature scaling (Guo
+and others, 2017): C can be chosen for accuracy, and m restores the confidence.
 """
 
 from functools import cache
@@ -44,7 +44,7 @@ class HeldOut(NamedTuple):
     weight: NDArray
     fold: NDArray
     n_classes: int
-    n_rows: float = np.inf  # that they are worth
+    n_rows: float  # their effective sample size
     may_shrink: bool = False  # m goes down to 1/4, for a model of other labels
 
     def criterion(
@@ -52,16 +52,18 @@ class HeldOut(NamedTuple):
     ) -> tuple[float, float, NDArray]:
         """Return the criterion, its m, and each row's loss at about that m.
 
-        Few rows say little of m, so it is a mean over all m, each by its likelihood.
+        If it `may_shrink`, m is the posterior mean under a flat prior on log m.
         """
         measured, scales, interpolation = _scales(self.may_shrink)
-        of_rows = self._losses(loss, scores, origin, measured)
-        means, slopes = of_rows @ self.weight / (self.weight.sum() or 1)
+        by_row = self._losses(loss, scores, origin, measured)
+        means, slopes = by_row @ self.weight / (self.weight.sum() or 1)
         means = np.maximum(means, _NO_LOSS)
         curve = np.exp(interpolation @ np.append(np.log(means), slopes / means))
-        likelihood = np.exp(-min(self.n_rows, 1e12) * (curve - curve.min()))
-        scale = np.exp(np.average(np.log(scales), weights=likelihood))
-        return float(curve.min()), float(scale), of_rows[0, means.argmin()]
+        scale = scales[curve.argmin()]
+        if self.may_shrink:
+            likelihood = np.exp(-self.n_rows * (curve - curve.min()))
+            scale = np.exp(np.average(np.log(scales), weights=likelihood))
+        return float(curve.min()), float(scale), by_row[0, means.argmin()]
 
     def toward_rates(self, loss: Loss, scores: NDArray, counts: NDArray) -> NDArray:
         """Return intercepts that bring each class's mean probability near its share.
@@ -79,13 +81,13 @@ class HeldOut(NamedTuple):
             intercepts[:, 0] += as_scores(gaps)
         return intercepts
 
-    def of_frequencies(self, loss: Loss, origin: NDArray) -> NDArray:
+    def baseline(self, loss: Loss, origin: NDArray) -> NDArray:
         """Return each row's loss at a₀."""
         scores = np.broadcast_to(0.0, (len(origin), len(self.y)))
         return self._losses(loss, scores, origin, np.zeros(1))[0, 0]
 
-    def floor(self, loss: Loss) -> NDArray:
-        """Return what makes a soft label's loss that of a label drawn from it."""
+    def entropy(self, loss: Loss) -> NDArray:
+        """Return the entropy term that turns a divergence into an expected loss."""
         k = self.n_classes
         return k ** (1 - loss.t1) * loss.least_value(self.y.T, k)
 
@@ -114,10 +116,10 @@ class HeldOut(NamedTuple):
             losses, slopes = loss.value_and_gradient(
                 (base + steps).reshape(n_scores, -1), y
             )
-            along = np.einsum("kn,kn->n", slopes, steps.reshape(n_scores, -1))
-            found[..., part] = np.reshape([losses, along], (2, len(scales), -1))
+            d_log_m = np.einsum("kn,kn->n", slopes, steps.reshape(n_scores, -1))
+            found[..., part] = np.reshape([losses, d_log_m], (2, len(scales), -1))
 
         map_row_blocks(fill, len(self.y), len(scales) * max(n_scores, 2))
         found *= k ** (1 - loss.t1)
-        found[0] += self.floor(loss)
+        found[0] += self.entropy(loss)
         return found

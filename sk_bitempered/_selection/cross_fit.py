@@ -1,21 +1,12 @@
 """Fit the folds of a problem, several in each pass over X, and score their rows."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._rows import (
-    Block,
-    Conversion,
-    LocalRows,
-    Selection,
-    Sums,
-    class_totals,
-    likeliest,
-)
+from .._rows import Block, Conversion, LocalRows, Subset, Sums, class_totals, likeliest
 from .._solver import (
     Problem,
     Progress,
@@ -68,29 +59,33 @@ class FoldFits(NamedTuple):
 class CrossFit:
     """The folds of one problem, whose splits count its rows that have weight.
 
-    With `keeps_shares`, each fold is weighted to the class shares of all rows.
-    Otherwise the class that a fold holds out most would be rarest in its training.
+    `n_rows` is their effective sample size. With `keeps_shares`, each fold is weighted
+    to the class shares of all rows. Otherwise the class that a fold holds out most
+    would be rarest in its training.
     """
 
-    def __init__(self, problem: Problem, folds: Folds, keeps_shares: bool) -> None:
+    def __init__(
+        self, problem: Problem, folds: Folds, n_rows: float, keeps_shares: bool
+    ) -> None:
         rows, inlying = problem.rows, problem.inlying_rows
         assert isinstance(rows, LocalRows)
         assert isinstance(inlying, LocalRows)
         self.problem, self.folds, self._keeps_shares = problem, folds, keeps_shares
-        self._y, self._weight = rows.selection.y, rows.selection.weights
-        n_folds = len(folds.splits)
+        self._y, self._weight = rows.subset.y, rows.subset.weights
+        self.n_rows, n_folds = n_rows, len(folds.splits)
         self._totals = np.empty((n_folds, len(problem.priors)))  # in training
         size = _PARAMETERS_AT_ONCE // problem.frequencies().size
         size = min(max(size, 1), _FOLDS_AT_ONCE)
         self._batches = [range(n_folds)[i : i + size] for i in range(0, n_folds, size)]
         # With one batch, its converted blocks and samples serve every fit.
+        self._only: Problem | None = None
         for batch in self._batches:
             last = self._problem(batch)
         self._shares = self._totals.T / np.maximum(self._totals.sum(axis=1), 1e-300)
         self._only = last if len(self._batches) == 1 else None
 
         tests = [test for _, test in folds.splits]
-        self._tests = [self._of_X(rows.selection.rows[test]) for test in tests]
+        self._tests = [self._rows_of_X(rows.subset.rows[test]) for test in tests]
         self.rows = np.concatenate(tests)
         self.fold = np.repeat(np.arange(n_folds), list(map(len, tests)))
         y, share = self._y[self.rows], np.ones(len(self.rows))
@@ -100,39 +95,31 @@ class CrossFit:
         self.weight = share * self.row_weight
         # No setting could mend a row with outlying cells, or of a class never seen.
         is_seen = self._totals[self.fold, likeliest(y)] > 0
-        weight = share * inlying.selection.weights[self.rows] * is_seen
-        self.held_out = HeldOut(y, weight, self.fold, len(problem.priors))
+        weight = share * inlying.subset.weights[self.rows] * is_seen
+        n_held_out = n_rows * min(float(self.weight.sum() / self._weight.sum()), 1)
+        self.held_out = HeldOut(y, weight, self.fold, len(problem.priors), n_held_out)
 
     @property
     def training_weight(self) -> float:
         """The weight of all the folds' training rows, over that of the problem."""
         return float(self._totals.sum() / self._weight.sum())
 
-    @property
-    def held_out_share(self) -> float:
-        """The share of the problem's weight that some fold holds out."""
-        return min(float(self.weight.sum() / self._weight.sum()), 1)
-
     def fit(self, settings: Settings, start: FoldFits | None) -> FoldFits:
         """Fit all the folds, going on from their fits at other settings."""
-        starts: Sequence[Progress | None] = (
-            [None] * len(self._batches) if start is None else start.batches
-        )
         batches = [
-            refine(self._only or self._problem(batch), settings, progress)
-            for batch, progress in zip(self._batches, starts, strict=True)
+            refine(self._problem(batch), settings, start and start.batches[i])
+            for i, batch in enumerate(self._batches)
         ]
         return FoldFits(settings, batches)
 
-    def room_to_fall(self, fits: FoldFits, C: float) -> float:
-        """Estimate how much lower the training loss would be at a far higher C."""
+    def newton_gain(self, fits: FoldFits, C: float) -> float:
+        """Return what one Newton step at a far higher C would gain in training loss."""
         settings = fits.settings._replace(C=C, l1_ratio=0.0)
-        return sum(
-            gradient_norm(self._only or self._problem(batch), settings, of.parameters)
-            ** 2
-            / 2
-            for batch, of in zip(self._batches, fits.batches, strict=True)
+        norms = (
+            gradient_norm(self._problem(batch), settings, fit.parameters)
+            for batch, fit in zip(self._batches, fits.batches, strict=True)
         )
+        return sum(norm**2 / 2 for norm in norms)
 
     def origin(self, loss: Loss) -> NDArray:
         """Return each fold's scores for its class frequencies, as (scores, folds)."""
@@ -142,27 +129,34 @@ class CrossFit:
         """Return the fits with their scores stretched, as the criterion has them."""
         origin = self.origin(fits.settings.loss)
         batches = [
-            of._replace(parameters=stretched(of.parameters, origin[:, batch], factor))
-            for batch, of in zip(self._batches, fits.batches, strict=True)
+            fit._replace(parameters=stretched(fit.parameters, origin[:, batch], factor))
+            for batch, fit in zip(self._batches, fits.batches, strict=True)
         ]
         return fits._replace(batches=batches)
 
     def calibrated(self, fits: FoldFits, factor: float) -> FoldFits:
         """Return the fits as an estimator with this score scale would have them."""
         loss, batches = fits.settings.loss, []
-        for batch, of in zip(self._batches, fits.batches, strict=True):
-            problem = self._only or self._problem(batch)
+        for batch, fit in zip(self._batches, fits.batches, strict=True):
+            problem = self._problem(batch)
             parameters = stretched_at_its_rates(
-                problem, of.parameters, loss, factor, self._shares[:, batch]
+                problem, fit.parameters, loss, factor, self._shares[:, batch]
             )
-            batches.append(of._replace(parameters=parameters))
+            batches.append(fit._replace(parameters=parameters))
         return fits._replace(batches=batches)
 
     def scores(
-        self, parameters: NDArray, settings: Settings, of_X: list[NDArray] | None = None
+        self,
+        parameters: NDArray,
+        settings: Settings,
+        tests_in_X: list[NDArray] | None = None,
     ) -> NDArray:
         """Return the scores (scores, rows) of the rows held out, or of rows of X."""
-        tests = self._tests if of_X is None else list(map(self._of_X, of_X))
+        tests = (
+            self._tests
+            if tests_in_X is None
+            else list(map(self._rows_of_X, tests_in_X))
+        )
         conversion = self._conversion(settings)
         parameters = self.problem.translate(parameters, +1).astype(conversion.dtype)
         blocks = [
@@ -173,22 +167,21 @@ class CrossFit:
         return np.concatenate(blocks, axis=1)
 
     def probabilities(
-        self, fits: FoldFits, of_X: list[NDArray] | None = None
+        self, fits: FoldFits, tests_in_X: list[NDArray] | None = None
     ) -> NDArray:
         """Return the probabilities (rows, classes) that `scores` stand for."""
-        scores, t2 = (
-            self.scores(fits.parameters, fits.settings, of_X),
-            fits.settings.loss.t2,
-        )
+        t2 = fits.settings.loss.t2
+        scores = self.scores(fits.parameters, fits.settings, tests_in_X)
         scores *= activation_unit(len(self.problem.priors), t2)
         if len(scores) == 1:
             scores = np.concatenate([np.zeros_like(scores), scores])
         return tempered_softmax(scores.T, t2)
 
     def regression(self, fits: FoldFits) -> tuple[NDArray, float]:
-        """Return R and r, with which R · θ - r is the slope of θ's scores on the fits'.
+        """Prepare the regression of another model's scores on those of these fits.
 
-        Both are measured from the `origin`, on the rows held out.
+        For parameters θ its slope is R · θ - r, and this returns R and r. Both scores
+        are measured from the `origin`, on the rows held out.
         """
         held_out, problem = self.held_out, self.problem
         origin = self.origin(fits.settings.loss).take(held_out.fold, axis=1)
@@ -197,36 +190,38 @@ class CrossFit:
         weighted /= np.vdot(weighted, scores) or np.inf
         conversion, products = self._conversion(fits.settings), []
         for i, rows in enumerate(self._tests):
-            of_fold = weighted[:, held_out.fold == i]
-            products.append(rows.sum(partial(_products, of_fold), conversion)[0])
-        of_columns: NDArray = np.array(products).sum(axis=0)
+            by_row = weighted[:, held_out.fold == i]
+            products.append(rows.sum(partial(_products, by_row), conversion)[0])
+        by_column: NDArray = np.array(products).sum(axis=0)
         totals = weighted.sum(axis=1)
         if problem.statistics.shift is not None:
-            of_columns += np.outer(totals, problem.statistics.shift)
-        return np.column_stack([of_columns, totals]), float(np.vdot(weighted, origin))
+            by_column += np.outer(totals, problem.statistics.shift)
+        return np.column_stack([by_column, totals]), float(np.vdot(weighted, origin))
 
     def _conversion(self, settings: Settings) -> Conversion:
         return (self._only or self.problem).whole_objective(settings).conversion
 
-    def _of_X(self, rows: NDArray) -> LocalRows:
+    def _rows_of_X(self, rows: NDArray) -> LocalRows:
         assert isinstance(self.problem.rows, LocalRows)
         # In place of its label, each row has its position.
-        return self.problem.rows.take(Selection(np.arange(len(rows)), None, rows))
+        return self.problem.rows.take(Subset(np.arange(len(rows)), None, rows))
 
     def _problem(self, batch: range) -> Problem:
+        if self._only:
+            return self._only
         factors: NDArray = np.empty((len(batch), len(self._y)))
         priors, held_out = self.problem.priors, self.folds.held_out
         by_class = self.problem.weighing.factors
-        for of_fold, i in zip(factors, batch, strict=True):
-            of_fold[:] = np.bincount(self.folds.splits[i][0], minlength=len(of_fold))
+        for by_row, i in zip(factors, batch, strict=True):
+            by_row[:] = np.bincount(self.folds.splits[i][0], minlength=len(by_row))
             if held_out is not None:
-                of_fold *= 1 - held_out[i]
-            totals = class_totals(self._y, of_fold * self._weight, len(priors))
+                by_row *= 1 - held_out[i]
+            totals = class_totals(self._y, by_row * self._weight, len(priors))
             if self._keeps_shares and totals.any():
                 share = (totals / by_class).sum() / (priors / by_class).sum()
                 wanted = (totals > 0) * priors * share / priors[totals > 0].sum()
-                of_fold *= row_factors(self._y, wanted / np.maximum(totals, 1e-300))
-                totals = class_totals(self._y, of_fold * self._weight, len(priors))
+                by_row *= row_factors(self._y, wanted / np.maximum(totals, 1e-300))
+                totals = class_totals(self._y, by_row * self._weight, len(priors))
             self._totals[i] = totals
         return self.problem.for_models(factors)
 

@@ -45,14 +45,14 @@ def deal(
     unit = np.unique(units, return_inverse=True)[1]
     n_units = int(unit.max()) + 1
     sizes = np.bincount(unit, is_used)
-    lots = np.zeros(n_units)
-    lots[sizes > 0] = np.random.default_rng(0).random(np.count_nonzero(sizes))
+    draws = np.zeros(n_units)
+    draws[sizes > 0] = np.random.default_rng(0).random(np.count_nonzero(sizes))
     # A class goes by its first unit, and a unit of several classes with the first.
-    of_class, stratum = np.full(int(y.max()) + 1, n_units), np.full(n_units, n_units)
-    np.minimum.at(of_class, y[is_used], unit[is_used])
-    np.minimum.at(stratum, unit[is_used], of_class[y[is_used]])
+    first_unit, stratum = np.full(int(y.max()) + 1, n_units), np.full(n_units, n_units)
+    np.minimum.at(first_unit, y[is_used], unit[is_used])
+    np.minimum.at(stratum, unit[is_used], first_unit[y[is_used]])
     fold = np.empty(n_units, np.intp)
-    keys = (lots, -sizes, stratum) if by_size else (lots, stratum)
+    keys = (draws, -sizes, stratum) if by_size else (draws, stratum)
     fold[np.lexsort(keys)] = np.arange(n_units) % n_folds
     fold = fold.take(unit)
     return Folds(

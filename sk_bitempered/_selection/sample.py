@@ -1,4 +1,4 @@
-"""The rows that a default fit chooses by, in a form that the data alone fix.
+"""The rows on which a default fit chooses C, whatever order they came in.
 
 Copies are merged, the rows are put in the order of their ranks, and constant columns
 are left out. Of long data, only a sample is kept.
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._rows import LocalRows, Selection, Shape, capped_shares, class_totals, likeliest
+from .._rows import LocalRows, Shape, Subset, capped_shares, class_totals, likeliest
 from .._solver import Problem
-from .._validation import Weighing
-from .copies import Copies, effective_rows, find_copies, join_near_copies
+from .._validation import ClassWeights
+from .copies import Copies, find_copies, join_near_copies
+from .cross_fit import CrossFit
 from .folds import Folds, deal, deal_counts
 from .units import standard_scale
 
@@ -22,11 +23,9 @@ _FEW_ROWS = 1_000  # below, folds hold out a fifth of the rows; from here on, a 
 
 
 class Sample(NamedTuple):
-    """A problem, in which a C is as strong a prior as in the one that it stands for."""
+    """The folds of a sample, weighted so that C means what it does for all the rows."""
 
-    problem: Problem
-    folds: Folds
-    n_rows: float  # that its rows are worth
+    folds: CrossFit
     columns: NDArray  # of the whole problem
     standard_scale: NDArray | None
 
@@ -36,59 +35,59 @@ def draw_sample(whole: Problem) -> Sample:
     rows, priors, k = whole.rows, whole.priors, len(whole.priors)
     assert isinstance(rows, LocalRows)
     copies = find_copies(whole, rows)
-    of_whole = copies.observations(rows.selection.y, k)
-    of_whole *= whole.weighing.counts / rows.shape.class_counts
-    (y, weight, picked), copies = _merged(*_thinned(rows.selection, copies, k), k)
+    thinning = rows.shape.class_counts / whole.weighing.counts  # below 1 on Dask
+    n_in_whole = copies.effective_rows(rows.subset.y, priors, thinning)
+    (y, weight, picked), copies = _merged(*_thinned(rows.subset, copies, k), k)
     assert weight is not None
-    of_sample = copies.observations(y, k)
-
     weight = weight * (len(y) / weight.sum())
     totals = class_totals(y, weight / len(y), k) * whole.user_weight
-    totals *= effective_rows(priors, of_sample) / effective_rows(priors, of_whole)
+    totals *= copies.effective_rows(y, priors) / n_in_whole
+
     (columns,) = np.nonzero(whole.statistics.variances)
     entries = min(rows.shape.entries_per_row, len(columns))
     shape = Shape(class_totals(y, None, k), len(columns), entries)
     has_all = len(columns) == rows.shape.n_features
     problem = Problem(
-        rows.take(Selection(y, weight, picked), shape, None if has_all else columns),
-        Weighing(shape.class_counts, whole.weighing.factors, totals),
+        rows.take(Subset(y, weight, picked), shape, None if has_all else columns),
+        ClassWeights(shape.class_counts, whole.weighing.factors, totals),
         whole.fit_intercept,
         whole.precision.is_float32,
     )
     scale = standard_scale(problem)
     copies = join_near_copies(problem, copies, scale)
-    folds = _folds(likeliest(y), copies)
-    n_rows = effective_rows(priors, copies.observations(y, k))
-    return Sample(problem.without_outliers(), folds, n_rows, columns, scale)
+    inlying = problem.on_rows(problem.inlying_rows, problem.inlying_rows)
+    n_rows = copies.effective_rows(y, priors)
+    folds = CrossFit(inlying, _folds(likeliest(y), copies), n_rows, keeps_shares=True)
+    return Sample(folds, columns, scale)
 
 
-def _merged(selection: Selection, copies: Copies, k: int) -> tuple[Selection, Copies]:
+def _merged(subset: Subset, copies: Copies, k: int) -> tuple[Subset, Copies]:
     """Return one row for each distinct row and label, in the order of their ranks."""
-    y, weight, rank = selection.y, selection.weights, copies.rank
+    y, weight, rank = subset.y, subset.weights, copies.rank
     cell = np.unique(rank * k + y if y.ndim == 1 else rank, return_inverse=True)[1]
     totals = np.bincount(cell, weight)
-    one = np.empty(len(totals), np.intp)
-    one[cell] = np.arange(len(y))
+    example = np.empty(len(totals), np.intp)
+    example[cell] = np.arange(len(y))
     if y.ndim == 1:
-        y = y[one]
+        y = y[example]
     else:
         y = sparse.csr_array((weight / totals[cell], (cell, np.arange(len(y))))) @ y
-    rank = np.unique(rank[one], return_inverse=True)[1]
+    rank = np.unique(rank[example], return_inverse=True)[1]
     merged = Copies(rank, np.bincount(cell, copies.weight), copies.are_counts)
-    return Selection(y, totals, selection.rows[one]), merged
+    return Subset(y, totals, subset.rows[example]), merged
 
 
-def _thinned(selection: Selection, copies: Copies, k: int) -> tuple[Selection, Copies]:
+def _thinned(subset: Subset, copies: Copies, k: int) -> tuple[Subset, Copies]:
     """Thin the largest classes, and give their rows the weight of those dropped."""
-    shares = capped_shares(copies.distinct(selection.y, k), MOST_ROWS)
+    shares = capped_shares(copies.distinct(subset.y, k), MOST_ROWS)
     if shares.min() == 1:
-        return selection, copies
-    lots = np.random.default_rng(1).random(copies.rank.max() + 1, np.float32)
-    (y, weight, picked), labels = selection, likeliest(selection.y)
-    kept = np.flatnonzero(lots.take(copies.rank) < shares.take(labels))
+        return subset, copies
+    draws = np.random.default_rng(1).random(copies.rank.max() + 1, np.float32)
+    (y, weight, picked), labels = subset, likeliest(subset.y)
+    kept = np.flatnonzero(draws.take(copies.rank) < shares.take(labels))
     weight = (1 if weight is None else weight[kept]) / shares.take(labels[kept])
     return (
-        Selection(y[kept], weight, kept if picked is None else picked[kept]),
+        Subset(y[kept], weight, kept if picked is None else picked[kept]),
         Copies(copies.rank[kept], copies.weight[kept], copies.are_counts),
     )
 
@@ -99,7 +98,7 @@ def _folds(y: NDArray, copies: Copies) -> Folds:
         return deal_counts(copies.rank, y, copies.weight, n_folds).first_few()
     splits = []
     for train, test in deal(copies.rank, y, y >= 0, n_folds).first_few().splits:
-        # A class's only row is of no use held out.
+        # A class's only row stays in training.
         is_alone = np.bincount(y[train], minlength=y.max() + 1)[y[test]] == 0
         splits.append((np.append(train, test[is_alone]), test[~is_alone]))
     return Folds(splits)

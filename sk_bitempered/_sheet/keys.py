@@ -5,7 +5,8 @@ check digits. No spreadsheet takes it for a number or a date, and it does not de
 X, which a pipeline may transform.
 
 If the rows have a unique pandas index, two more fields come before the check digits:
-the row's turn in the random draw, and its lot followed by two digits for its label.
+the row's place in the random draw, and the hash of its index followed by two digits for
+its label.
 """
 
 import re
@@ -26,15 +27,15 @@ class Key(NamedTuple):
     row: int
     n_rows: int
     digest: str
-    turn: int | None = None
-    lot: int | None = None
+    position: int | None = None
+    index_hash: int | None = None
     label: str = ""
 
     def __str__(self) -> str:
         """Return the key as a sheet holds it."""
         text = f"r{self.row}-{self.n_rows}-{self.digest}"
-        if self.lot is not None:
-            text += f"-{self.turn:x}-{self.lot:016x}{self.label}"
+        if self.index_hash is not None:
+            text += f"-{self.position:x}-{self.index_hash:016x}{self.label}"
         return text + _hexadecimal(text)[:4]
 
     @property
@@ -49,9 +50,9 @@ def parse_key(cell: Any) -> Key | None:
     parts = _KEY.fullmatch(text)
     if not parts or _hexadecimal(text[:-4])[:4] != text[-4:]:
         return None
-    row, n_rows, digest, turn, lot, label = parts.groups()
-    of_index = (int(turn, 16), int(lot, 16), label) if lot else ()
-    return Key(int(row), int(n_rows), digest, *of_index)
+    row, n_rows, digest, position, index_hash, label = parts.groups()
+    index_fields = (int(position, 16), int(index_hash, 16), label) if index_hash else ()
+    return Key(int(row), int(n_rows), digest, *index_fields)
 
 
 def looks_like_key(cell: str) -> bool:
@@ -70,7 +71,7 @@ def label_check(label: Any) -> str:
     return _hexadecimal(repr(_plain(label)))[:2]
 
 
-def lots_of(*levels: NDArray) -> NDArray:
+def stable_hashes(*levels: NDArray) -> NDArray:
     """Return a 64-bit hash of each row's index, whose order is as good as random.
 
     The hashes are SplitMix64's. Unlike those of NumPy and pandas, they are the same in

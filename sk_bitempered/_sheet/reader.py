@@ -13,6 +13,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from .._extras import needs_extra
 from .columns import ANSWER, GIVEN, KEY, LINE, SAME, SHEET, UNSURE, refuse, sheet_format
 from .keys import Key, looks_like_key, parse_key
 from .spelling import caseless, match
@@ -78,7 +79,8 @@ def read_review(*paths: str | PathLike[str]) -> pd.DataFrame:
     >>> len(reviewed), len(reviewed.dropna())
     (150, 20)
     """
-    import pandas as pd
+    with needs_extra("pandas"):
+        import pandas as pd
 
     found = [line for path in paths for line in _read_file(Path(path))]
     lines = [line for line in found if isinstance(line, _Line)]
@@ -97,13 +99,17 @@ def read_review(*paths: str | PathLike[str]) -> pd.DataFrame:
 
 def _one_for_each_row(lines: list[_Line]) -> tuple[list[_Line], list[str]]:
     """Return the line that answers each row, and the lines that contradict those."""
-    numbered = [line for line in lines if line.key.lot is None]
+    numbered = [line for line in lines if line.key.index_hash is None]
     faults = [
         f"{line.place} was written for other rows or labels than {numbered[0].place}."
         for line in numbered
         if line.key.labels != numbered[0].key.labels
     ][:1]
-    lots = {line.key[:3]: line.key.lot for line in lines if line.key.lot is not None}
+    hashes = {
+        line.key[:3]: line.key.index_hash
+        for line in lines
+        if line.key.index_hash is not None
+    }
     labels = sorted({line.given for line in lines})
 
     def meaning(line: _Line) -> object:
@@ -114,7 +120,7 @@ def _one_for_each_row(lines: list[_Line]) -> tuple[list[_Line], list[str]]:
 
     by_row: dict[object, _Line] = {}
     for line in lines:
-        row = line.key.lot or lots.get(line.key[:3]) or line.key[:3]
+        row = line.key.index_hash or hashes.get(line.key[:3]) or line.key[:3]
         other = by_row.setdefault(row, line)
         is_repeat = other is not line and line.is_decided and other.is_decided
         if is_repeat and meaning(line) != meaning(other):
@@ -190,7 +196,8 @@ def _read_csv(path: Path) -> dict[str, Table]:
 
 
 def _read_workbook(path: Path) -> dict[str, Table]:
-    from openpyxl import load_workbook
+    with needs_extra("xlsx"):
+        from openpyxl import load_workbook
 
     try:
         book = load_workbook(path, data_only=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._extras import needs_extra
 from .._validation import as_frame, check_container, is_missing
 from .columns import ANSWER, GIVEN, KEY, SAME, SUGGESTED, UNSURE, sheet_format
 from .spelling import as_written, caseless
@@ -96,7 +97,8 @@ def _as_csv(table: list[list[Any]]) -> bytes:
 
 
 def _as_workbook(table: list[list[Any]], classes: list[Any], is_blind: bool) -> bytes:
-    from openpyxl import Workbook
+    with needs_extra("xlsx"):
+        from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.worksheet.datavalidation import DataValidation
 

@@ -13,7 +13,8 @@ from .objective import Objective
 from .preconditioner import Curvature
 
 NARROW = 128  # columns, for which a matrix costs only a few evaluations
-# Rows with under this share of their class's mean curvature are left out of its matrix.
+# To save time, a class's matrix leaves out the rows whose curvature is under this share
+# of the mean.
 _FLAT_ROW = 0.1
 # This share of the rows' plain moments is added, to keep steps in bounds along
 # directions in which the loss happens to be flat.
@@ -56,8 +57,8 @@ def measure(
     scale /= objective.total_weight * shape.n_models
     *sums, mass = objective.sum(partial(_gather, detail), parameters)
     moments, mass = Moments(*sums[:3]).times(scale), scale * mass.astype(float)
-    stand_in = np.maximum(mass - moments.mass, 0) + _DAMPING * objective.rarest
-    moments = moments.plus(typical.times(stand_in))
+    omitted_mass = np.maximum(mass - moments.mass, 0) + _DAMPING * objective.rarest
+    moments = moments.plus(typical.times(omitted_mass))
 
     if detail is Detail.JOINT:
         return _join(moments.bordered(), objective, typical)
@@ -71,7 +72,7 @@ def measure(
         matrix = sums[3] * scale
         matrix -= first.T @ (first * (centred / np.maximum(mass, 1e-300))[:, None])
         matrix.ravel()[:: len(matrix) + 1] += (
-            stand_in.sum() * typical.spreads(centred)[0]
+            omitted_mass.sum() * typical.spreads(centred)[0]
         )
         matrix /= len(mass)
         return curvature._replace(matrices=matrix[None])
@@ -113,8 +114,8 @@ def _join(pairs: NDArray, objective: Objective, typical: Moments) -> Curvature:
     blocks[classes, :, classes] = own = -blocks.sum(axis=2)
     moments = Moments(own[:, -1, -1], own[:, -1, :-1], own[:, :-1, :-1])
     # The loss is flat when all classes move together; curvature there keeps them still.
-    still = objective.penalty.centred
-    blocks[:, still, :, still] += own.mean(axis=0)[still, None, still] / k
+    columns = objective.penalty.centred
+    blocks[:, columns, :, columns] += own.mean(axis=0)[columns, None, columns] / k
     centred = objective.fit_intercept
     if not centred:
         blocks[:, -1] = blocks[..., -1] = 0

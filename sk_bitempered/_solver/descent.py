@@ -19,8 +19,13 @@ _MOST_CLASS_ENTRIES = 200_000  # in the matrices of all classes
 WIDE, _WIDEST = 1_024, 2_048  # a matrix above WIDE must not outweigh X in memory
 
 # Iterations for which a curvature is kept: longer, the more often it was measured.
-_LIFE = {Detail.DIAGONAL: 30, Detail.SHARED: 40, Detail.BY_CLASS: 10, Detail.JOINT: 8}
-_FIRST_LIFE, _GROWTH, _MOST_GROWTH = 10, 1.5, 4
+_REFRESH_AFTER = {
+    Detail.DIAGONAL: 30,
+    Detail.SHARED: 40,
+    Detail.BY_CLASS: 10,
+    Detail.JOINT: 8,
+}
+_FIRST_REFRESH, _GROWTH, _MOST_GROWTH = 10, 1.5, 4
 _SMALLEST_VALUE = 1e-7  # a lower objective is resolved only as far as rounding lets
 EARLY_TOL = 0.3  # early stages end at this share of what they have to resolve
 
@@ -28,13 +33,13 @@ Report = Callable[[str], None]
 
 
 class Descent:
-    """One way down, through several objectives, on one count of iterations."""
+    """Minimises one objective after another, with one count of iterations."""
 
     def __init__(self, problem: Problem, report: Report | None = None) -> None:
         self.problem, self._report = problem, report
         self.n_iter = 0
         self.curvature: Curvature | None = None
-        self._life = 0
+        self._steps_left = 0
 
     def logistic_start(self, objective: Objective, max_iter: int) -> NDArray:
         """Return a rough optimum at t1 = t2 = 1, where the objective is convex."""
@@ -43,7 +48,7 @@ class Descent:
         is_narrow = self._detail(objective) in (Detail.BY_CLASS, Detail.JOINT)
         typical = self._typical(objective, is_narrow)
         self.curvature = at_frequencies(objective, typical, problem.priors)
-        self._life = _FIRST_LIFE
+        self._steps_left = _FIRST_REFRESH
         share = objective.rarest * len(problem.priors) / 2
         tol = EARLY_TOL * share**0.5 / resolution(objective.rarest)
         run = self.descend(objective, problem.frequencies(), tol, max_iter)
@@ -55,15 +60,15 @@ class Descent:
         detail, self.curvature = self._detail(objective), None  # frees its memory
         typical = self._typical(objective, detail in (Detail.BY_CLASS, Detail.JOINT))
         self.curvature = measure(objective, parameters, detail, typical)
-        self._life = _LIFE[detail]
+        self._steps_left = _REFRESH_AFTER[detail]
 
     def inherit(self, curvature: Curvature | None) -> None:
         """Begin with the curvature of a fit nearby."""
-        self.curvature, self._life = curvature, _FIRST_LIFE
+        self.curvature, self._steps_left = curvature, _FIRST_REFRESH
 
     def forget(self) -> None:
         """Drop the curvature in hand, as when the loss changes."""
-        self._life = 0
+        self._steps_left = 0
 
     def descend(
         self, objective: Objective, start: NDArray, tol: float, max_iter: int
@@ -72,19 +77,21 @@ class Descent:
         point, growth = objective.evaluate(start), 1.0
         excess = partial(self._excess, objective, tol)
         while True:
-            is_fresh = self._life <= 0
+            is_fresh = self._steps_left <= 0
             if is_fresh:
                 self._measure(objective, point.parameters)
-                self._life = int(self._life * growth)
+                self._steps_left = int(self._steps_left * growth)
                 growth = min(growth * _GROWTH, _MOST_GROWTH)
             assert self.curvature is not None
-            length = min(max(self._life, 2), max_iter - self.n_iter)
+            length = min(max(self._steps_left, 2), max_iter - self.n_iter)
             whitening = precondition(objective, self.curvature, point)
             run = run_lbfgs(objective, whitening, point, excess, length)
             del whitening  # its factors may be large
             self.n_iter += run.n_iter
             has_stalled = run.n_iter == 0 or run.is_lost_in_rounding
-            self._life = 0 if has_stalled or run.is_stale else self._life - run.n_iter
+            self._steps_left = (
+                0 if has_stalled or run.is_stale else self._steps_left - run.n_iter
+            )
             if self._report:
                 self._report(self._describe(objective, run, tol))
             if run.excess <= 1 or self.n_iter >= max_iter or (is_fresh and has_stalled):
@@ -101,7 +108,7 @@ class Descent:
     def _excess(
         self, objective: Objective, tol: float, point: Point, norm: float
     ) -> float:
-        """Return the gradient's size, as a multiple of what counts as converged."""
+        """Return the gradient's norm, as a multiple of what counts as converged."""
         problem, n_models = self.problem, point.parameters.shape[1]
         norm /= n_models**0.5
         if problem.has_outliers and objective.rows is problem.rows:
@@ -123,9 +130,11 @@ class Descent:
         if d <= NARROW and k * d * d <= _MOST_CLASS_ENTRIES:
             return Detail.BY_CLASS
         fits = d <= WIDE or d <= min(_WIDEST, shape.n_rows / 4)
-        # A wide matrix is bought once the iterations without it have cost as much.
-        price = d * d / max(shape.entries_per_row, 1) / (32 + 8 * k * shape.n_models)
-        pays = self.n_iter >= price or self.problem.precision.is_stiff(
+        # A wide matrix is formed once the iterations so far have cost as much as it.
+        break_even = (
+            d * d / max(shape.entries_per_row, 1) / (32 + 8 * k * shape.n_models)
+        )
+        pays = self.n_iter >= break_even or self.problem.precision.is_stiff(
             objective.penalty
         )
         is_shareable = k == 1 or objective.penalty.curves_evenly

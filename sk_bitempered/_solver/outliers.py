@@ -1,7 +1,7 @@
-"""Keep outlying cells, such as 99999 for "unknown", from capturing the start of a fit.
+"""Keep outlying cells, such as 99999 for "unknown", from misleading the start of a fit.
 
 Their rows get less weight in the start and in the moments. The objective that the fit
-ends on has the user's X and weights, unchanged.
+ends on has the user's X and weights, unchanged. docs/maths.md gives the rule.
 """
 
 from functools import partial
@@ -20,7 +20,7 @@ _FEWEST_DEVIATIONS = 3
 # this many times the deviation of the farthest ordinary one.
 _GAP = 4
 # They matter once they have raised the column's variance by this factor.
-_SWAMPED = 3
+_VARIANCE_INFLATION = 3
 _LEAST_KEPT = 0.4  # of the weight; where most rows have one, they are no outliers
 
 
@@ -30,7 +30,7 @@ def limit_leverage(rows: Rows, variances: NDArray, priors: NDArray) -> Rows:
     if len(columns) > _PROBED_COLUMNS:
         columns = np.argpartition(-variances, _PROBED_COLUMNS)[:_PROBED_COLUMNS]
     centres, extents, usual = rows.probe(partial(_bulk, columns), _PROBED_ROWS)
-    is_suspect = variances[columns] / _SWAMPED > usual
+    is_suspect = variances[columns] / _VARIANCE_INFLATION > usual
     if not is_suspect.any():
         return rows
     bulk = columns[is_suspect], centres[is_suspect], _GAP / 2 * extents[is_suspect]

@@ -88,9 +88,9 @@ class ElasticNet(Ridge):
     ) -> float | NDArray:
         """Stand in for the kink by a parabola, as wide as each coefficient may move."""
         smooth = of_loss + self.ridge + np.finfo(float).tiny ** 0.5
-        reach = np.abs(parameters[..., :-1]).max(axis=1) * smooth
-        reach += np.abs(steepest[..., :-1]).max(axis=1)
-        bound = self.lasso / np.maximum(reach, self.lasso / _FROZEN)
+        step_scale = np.abs(parameters[..., :-1]).max(axis=1) * smooth
+        step_scale += np.abs(steepest[..., :-1]).max(axis=1)
+        bound = self.lasso / np.maximum(step_scale, self.lasso / _FROZEN)
         return self.ridge + bound * smooth
 
     def variables(

@@ -20,7 +20,7 @@ _STIFF = 1e6
 # Rows beyond these only weaken the penalty: the data are no harder for it.
 _ENOUGH_ROWS = 100_000
 # Within these, float32 has room for the activations, and for the squares of X.
-_LARGEST_REACH, _LARGEST_ACTIVATION = 1e6, 1e30
+_LARGEST_LOSS_RANGE, _LARGEST_ACTIVATION = 1e6, 1e30
 _SMALLEST_SQUARE, _LARGEST_SQUARE = 1e-20, 1e20
 _HARMLESS_ROUNDING = 1e-4  # of an activation, in the solver's units
 _FEW_SCORES = 8
@@ -63,11 +63,11 @@ class Precision(NamedTuple):
         if not self.rarest > _RAREST_ROUGH:
             return Arithmetic()
         size = shape.n_rows * shape.n_models * max(shape.n_features / _FEW_COLUMNS, 1)
-        reach = shape.n_classes * activation_unit(shape.n_classes, t2)
+        loss_range = shape.n_classes * activation_unit(shape.n_classes, t2)
         largest = self.squares.max(initial=0)
         rounds_loss = (
             size > EXACT_ROWS
-            and reach < _LARGEST_REACH
+            and loss_range < _LARGEST_LOSS_RANGE
             and squares_fit_float32(largest, largest)
         )
         # Rounding the loss only jitters each row. Rounding X blurs faint directions.

@@ -107,10 +107,13 @@ class MatrixWhitening(DiagonalWhitening):
             factor[...] = inverse.T
         self._sizes: float | NDArray = 1.0
         if is_shared:
-            # A class's size counts in the share of directions that the penalty leaves.
-            held = np.mean(np.square(self._factors[0]).sum(axis=0) * added)
+            # Rescale for each class's size, but only as far as the curvature comes from
+            # the loss. `penalty_share` is the share of it that comes from the penalty.
+            penalty_share = np.mean(np.square(self._factors[0]).sum(axis=0) * added)
             sizes = curvature.mass / curvature.mass.mean()
-            self._sizes = (held + (1 - held) * sizes)[:, None, None] ** -0.5
+            self._sizes = (penalty_share + (1 - penalty_share) * sizes)[
+                :, None, None
+            ] ** -0.5
 
     def _whiten(self, centred: NDArray) -> NDArray:
         return self._times(centred, self._factors.mT)

@@ -1,14 +1,14 @@
 """A training set made ready once, to be solved at any temperatures and penalty."""
 
-from collections.abc import Callable
 from copy import copy
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import Conversion, LocalRows, Rows
-from .._validation import Weighing
+from .._validation import ClassWeights
 from ..loss._core import Loss
 from .columns import ColumnStatistics
 from .model import as_scores
@@ -30,7 +30,7 @@ class Problem:
     """
 
     def __init__(
-        self, rows: Rows, weighing: Weighing, fit_intercept: bool, is_float32: bool
+        self, rows: Rows, weighing: ClassWeights, fit_intercept: bool, is_float32: bool
     ) -> None:
         self.rows, self.weighing, self.fit_intercept = rows, weighing, fit_intercept
         self.user_weight = float(weighing.totals.sum())
@@ -45,38 +45,31 @@ class Problem:
         )
         variances = given.moments.spreads(centred=True)[0]
         self.inlying_rows = limit_leverage(rows, variances, self.priors)
-        self.has_outliers = self.inlying_rows is not rows
         if self.has_outliers:
             self.statistics = ColumnStatistics(self.inlying_rows, fit_intercept, False)
         self._matrices: dict[type, Moments] = {}
+
+    def on_rows(self, rows: Any, inlying_rows: Any) -> Problem:
+        """Return a problem with the same statistics, over other rows."""
+        other = copy(self)
+        other.rows, other.inlying_rows, other._matrices = rows, inlying_rows, {}
+        vars(other).pop("samples", None)
+        return other
 
     def for_models(self, factors: NDArray) -> Problem:
         """Return this problem for several models, with these factors on the rows."""
         assert isinstance(self.rows, LocalRows)
         assert isinstance(self.inlying_rows, LocalRows)
-        other = copy(self)
-        other.rows = other.inlying_rows = self.rows.for_models(factors)
-        if self.has_outliers:
-            other.inlying_rows = self.inlying_rows.for_models(factors)
-        other.precision = self.precision._replace(shape=other.rows.shape)
-        vars(other).pop("samples", None)
-        other._matrices = {}
+        rows = self.rows.for_models(factors)
+        inlying = self.inlying_rows.for_models(factors) if self.has_outliers else rows
+        other = self.on_rows(rows, inlying)
+        other.precision = self.precision._replace(shape=rows.shape)
         return other
 
-    def locally[Result](
-        self, function: Callable[[Problem], Result], n_rows: int
-    ) -> Result:
-        """Return `function` of this problem, with the rows of `Rows.locally`."""
-        bare = copy(self)
-        for name in "rows", "inlying_rows", "samples":
-            vars(bare).pop(name, None)
-        return self.rows.locally(partial(bare._call_with, function), n_rows)
-
-    def _call_with[Result](
-        self, function: Callable[[Problem], Result], rows: Rows
-    ) -> Result:
-        self.rows = rows
-        return function(self)
+    @property
+    def has_outliers(self) -> bool:
+        """Whether any row has an outlying cell."""
+        return self.inlying_rows is not self.rows
 
     @property
     def reading(self) -> Conversion:
@@ -84,12 +77,6 @@ class Problem:
         shift = self.statistics.shift
         is_float32 = self.precision.is_float32 and shift is None
         return Conversion(np.float32 if is_float32 else np.float64, shift)
-
-    def without_outliers(self) -> Problem:
-        """Return this problem on its inlying rows."""
-        other = copy(self)
-        other.rows, other.has_outliers = self.inlying_rows, False
-        return other
 
     def objective(
         self, loss: Loss, penalty: Ridge, rows: Rows, is_rough: bool

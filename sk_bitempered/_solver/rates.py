@@ -1,4 +1,4 @@
-"""Stretch a model's scores without spoiling how often it expects each class."""
+"""Stretch a model's scores, without letting it expect a class too often."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +22,11 @@ def stretched_at_its_rates(
 ) -> NDArray:
     """Stretch away from the scores of the class `shares`, as (classes, models).
 
-    That alone can raise a rare class's mean probability, as the exponential is convex.
-    So where it moves a class away from its share, the intercepts bring it back.
+    The intercepts then correct each class's mean probability, in two ways. Where the
+    stretch has moved it away from the class's share, it goes back. And it is capped at
+    that share plus what it has on the rows where it is predicted, since a tempered loss
+    overstates a class that X says little about.
     """
-    if factor == 1:
-        return parameters
     shares = problem.priors[:, None] if shares is None else shares
     origin = frequency_scores(shares, loss) * problem.fit_intercept
     result = stretched(parameters, origin, factor)
@@ -34,22 +34,26 @@ def stretched_at_its_rates(
         return result
     objective = problem.objective(loss, Ridge(np.inf), problem.fewest_rows, True)
 
-    def log_rates(of: NDArray) -> NDArray:
-        (totals,) = objective.sum(_expected_totals, problem.translate(of, +1))
-        return np.log((totals + 1e-30) / (totals.sum(axis=0) + 1e-30))
+    def rates(of: NDArray) -> NDArray:
+        sums = np.array(objective.sum(_expected, problem.translate(of, +1))) + 1e-30
+        return sums / sums[0].sum(axis=0)
 
-    before, now = log_rates(parameters), log_rates(result)
-    wanted = np.clip(np.log(shares + 1e-30), *np.sort([before, now], axis=0))
+    before = rates(parameters)
+    now = before if factor == 1 else rates(result)
+    wanted = np.clip(shares, *np.sort([before[0], now[0]], axis=0))
     for i in range(SCALING_STEPS):
-        gaps = wanted - (log_rates(result) if i else now)
+        mean, where_predicted = rates(result) if i else now
+        gaps = np.log(np.minimum(wanted, shares + where_predicted) / mean)
+        if not gaps.any():
+            break
         result[..., -1] += as_scores(gaps)
     return result
 
 
-def _expected_totals(loss: Loss, activations: NDArray, block: Block) -> Sums:
-    """Return each class's weighted sum of probabilities, as (classes, models)."""
-    probabilities = softmax(activations, loss.t2).probabilities
-    probabilities = probabilities.reshape(len(probabilities), -1, len(block.y))
-    if block.weight is not None:
-        probabilities = probabilities * block.weight
-    return (probabilities.sum(axis=2, dtype=float),)
+def _expected(loss: Loss, activations: NDArray, block: Block) -> Sums:
+    """Sum each class's probability: over all rows, and where it is the highest."""
+    p = softmax(activations, loss.t2).probabilities
+    p = p.reshape(len(p), -1, len(block.y))  # (classes, models, rows)
+    is_highest = p == p.max(axis=0)
+    p = p if block.weight is None else p * block.weight
+    return p.sum(axis=2, dtype=float), (p * is_highest).sum(axis=2, dtype=float)

@@ -18,7 +18,7 @@ from .preconditioner import Curvature
 from .problem import Problem
 from .settings import Settings
 
-_HIGH_T1 = 0.75  # above, the loss is bounded too loosely to let an outlying row go
+_HIGH_T1 = 0.75  # above, the loss's bound is too high for a fit to ignore outliers
 _SMALL_VALUE = 1e-3  # of the objective: below, float32 rounding shows in it
 
 
@@ -38,7 +38,7 @@ class Progress(NamedTuple):
     parameters: NDArray
     curvature: Curvature | None
     loss: float  # the objective without the penalty, summed over the models
-    is_captured: bool  # perhaps, by outliers: then it is no start for another loss
+    follows_outliers: bool  # it may; then it is a poor start for another loss
 
 
 def solve(
@@ -50,9 +50,9 @@ def solve(
     """Minimise, from the parameters of an earlier fit if they are a useful start."""
     descent, start = Descent(problem, report), None
     if earlier is not None:
-        start = _useful(problem, settings, problem.translate(earlier, +1))
+        start = _warm_start(problem, settings, problem.translate(earlier, +1))
     if start is None:
-        start = approach(descent, settings)
+        start = rough_start(descent, settings)
 
     objective = problem.whole_objective(settings)
     limits = settings.tol, settings.max_iter
@@ -68,7 +68,7 @@ def solve(
     return Solution(parameters, settings, value, run.excess, descent.n_iter)
 
 
-def approach(descent: Descent, settings: Settings) -> NDArray:
+def rough_start(descent: Descent, settings: Settings) -> NDArray:
     """Return the parameters after stage 2."""
     problem, max_iter = descent.problem, settings.max_iter // 2
     penalty = problem.penalty(settings)
@@ -81,21 +81,21 @@ def approach(descent: Descent, settings: Settings) -> NDArray:
         start = run.point.parameters
     if problem.has_outliers:
         descent.forget()
-    if _heeds_outliers(problem, settings):
-        # From the other rows' optimum, the way to this one may lead along a cliff.
+    if _may_follow_outliers(problem, settings):
+        # The outlying rows can have a huge loss at the optimum of the others.
         return _best_of(problem, settings, start, problem.frequencies())
     return start
 
 
-def _heeds_outliers(problem: Problem, settings: Settings) -> bool:
+def _may_follow_outliers(problem: Problem, settings: Settings) -> bool:
     return problem.has_outliers and settings.loss.t1 > _HIGH_T1
 
 
-def _useful(problem: Problem, settings: Settings, warm: NDArray) -> NDArray | None:
+def _warm_start(problem: Problem, settings: Settings, warm: NDArray) -> NDArray | None:
     """Return a warm start, unless a cold one would be better."""
     cold = problem.frequencies()
-    if problem.has_outliers:  # they may have captured it
-        cold = approach(Descent(problem), settings)
+    if problem.has_outliers:  # the warm start may have been fitted to them
+        cold = rough_start(Descent(problem), settings)
     return warm if _best_of(problem, settings, cold, warm) is warm else None
 
 
@@ -107,8 +107,8 @@ def _best_of(problem: Problem, settings: Settings, *starts: NDArray) -> NDArray:
 def refine(problem: Problem, settings: Settings, start: Progress | None) -> Progress:
     """Minimise as roughly as a search needs, going on from a fit at other settings."""
     descent = Descent(problem)
-    if start is None or start.is_captured:
-        parameters = approach(descent, settings)
+    if start is None or start.follows_outliers:
+        parameters = rough_start(descent, settings)
     else:
         parameters = problem.translate(start.parameters, +1)
         descent.inherit(start.curvature)
@@ -119,7 +119,7 @@ def refine(problem: Problem, settings: Settings, start: Progress | None) -> Prog
         problem.translate(parameters, -1),
         descent.curvature,
         value - objective.penalty.value(parameters),
-        _heeds_outliers(problem, settings),
+        _may_follow_outliers(problem, settings),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import LocalRows
-from .._validation import TrainingSet, Weighing, check_classes_in_use
+from .._validation import ClassWeights, TrainingSet, check_classes_in_use
 from ..loss._formulas import activation_unit
 from .model import LinearModel, add_absent_classes, remove_absent_classes
 from .problem import Problem
@@ -15,7 +15,9 @@ from .problem import Problem
 MOST_PARAMETERS = 2**27
 
 
-def check_trainable(data: TrainingSet, weighing: Weighing, smoothing: float) -> None:
+def check_trainable(
+    data: TrainingSet, weighing: ClassWeights, smoothing: float
+) -> None:
     """Refuse data that leave nothing to learn, or that pass the limits."""
     check_classes_in_use(data.classes, weighing.has_weight)
     n_classes = int(weighing.has_weight.sum())
@@ -40,7 +42,7 @@ class Trainer:
     """
 
     def __init__(
-        self, data: TrainingSet, weighing: Weighing, fit_intercept: bool
+        self, data: TrainingSet, weighing: ClassWeights, fit_intercept: bool
     ) -> None:
         self.classes, self.has_weight = data.classes, weighing.has_weight
         self._n_features = data.n_features
@@ -54,7 +56,7 @@ class Trainer:
     def rows(self) -> NDArray:
         """The rows of X that have weight, and so are the problem's."""
         assert isinstance(self.problem.rows, LocalRows)
-        return self.problem.rows.selection.rows
+        return self.problem.rows.subset.rows
 
     def _compact_model(self, parameters: NDArray, t2: float) -> LinearModel:
         """Return one model's parameters as a model of all classes, on `columns`."""

@@ -5,9 +5,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-# Zeros enter a run in batches: at least so many, or twice the coefficients in use.
+# The active set grows by at most so many zeros a run, or by twice its size.
 # More would only lengthen L-BFGS-B's own work, as most of them return to zero.
-_FEWEST_NEWCOMERS = 200
+_FEWEST_ENTERING = 200
 _SLIGHT_KINK = 0.03  # of the whitened gradient's norm
 # Iterations that a run goes on for, with a matrix and without, although its signs no
 # longer hold. A coefficient that is held at zero spoils a matrix's steps.
@@ -65,12 +65,12 @@ class SignedVariables(Variables):
     ) -> None:
         super().__init__(whitening, start)
         is_moving = start != 0
-        newcomers = np.flatnonzero(~is_moving & (steepest != 0))
-        room = max(_FEWEST_NEWCOMERS, 2 * int(np.count_nonzero(is_moving)))
-        if len(newcomers) > room:
-            keenness = np.abs(whitening.singly(steepest).take(newcomers))
-            newcomers = newcomers[np.argpartition(-keenness, room)[:room]]
-        is_moving.put(newcomers, True)
+        entering = np.flatnonzero(~is_moving & (steepest != 0))
+        n_entering = max(_FEWEST_ENTERING, 2 * int(np.count_nonzero(is_moving)))
+        if len(entering) > n_entering:
+            violations = np.abs(whitening.singly(steepest).take(entering))
+            entering = entering[np.argpartition(-violations, n_entering)[:n_entering]]
+        is_moving.put(entering, True)
         is_moving[..., -1] = True
         self._moving = np.flatnonzero(is_moving)
         self._signs = np.sign(np.where(start != 0, start, -steepest * is_moving))

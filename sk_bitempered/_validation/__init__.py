@@ -22,10 +22,10 @@ from .pipelines import last_step
 from .probabilities import check_probabilities
 from .scalars import check_count, check_flag, check_number, check_t1, check_t2
 from .training_set import (
+    ClassWeights,
     LocalSet,
     Tally,
     TrainingSet,
-    Weighing,
     check_training_set,
     row_factors,
     select,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .._rows import LocalRows, Rows, Selection, Shape, class_totals, entries_per_row
+from .._rows import LocalRows, Rows, Shape, Subset, class_totals, entries_per_row
 from .features import check_features
 from .labels import check_labels
 from .weights import among_classes_in_use, check_sample_weight, class_factors
@@ -20,7 +20,7 @@ class Tally(NamedTuple):
     totals: NDArray
 
 
-class Weighing(NamedTuple):
+class ClassWeights(NamedTuple):
     """For each class: its rows with weight, the factor on them, and their total."""
 
     counts: NDArray
@@ -32,9 +32,9 @@ class Weighing(NamedTuple):
         """Which classes take part in the fit."""
         return self.totals > 0
 
-    def of_classes_in_use(self) -> Weighing:
+    def of_classes_in_use(self) -> ClassWeights:
         """Leave out the classes without weight."""
-        return Weighing(*(part[self.has_weight] for part in self))
+        return ClassWeights(*(part[self.has_weight] for part in self))
 
 
 class TrainingSet(Protocol):
@@ -88,8 +88,8 @@ class LocalSet(NamedTuple):
         if sparse.issparse(X):
             X, columns = _drop_empty_columns(X)
         shape = Shape(counts, X.shape[1], entries_per_row(X))
-        selection = select(self.y, self.weight, factors)
-        return LocalRows(X, selection, shape, self.streams), columns
+        subset = select(self.y, self.weight, factors)
+        return LocalRows(X, subset, shape, self.streams), columns
 
 
 def check_training_set(
@@ -109,7 +109,7 @@ def tally(y: NDArray, weight: NDArray | None, n_classes: int) -> Tally:
     return Tally(counts, totals)
 
 
-def weigh(data: TrainingSet, class_weight: Any) -> Weighing:
+def weigh(data: TrainingSet, class_weight: Any) -> ClassWeights:
     """Combine the sample weights and the class weights."""
     counts, totals = data.tally()
     with np.errstate(over="ignore", invalid="ignore"):
@@ -117,7 +117,7 @@ def weigh(data: TrainingSet, class_weight: Any) -> Weighing:
         totals = totals * factors
         if not np.isfinite(totals.sum()):
             raise ValueError("sample_weight or class_weight is too large to add up.")
-    return Weighing(counts, factors, totals)
+    return ClassWeights(counts, factors, totals)
 
 
 def row_factors(y: NDArray, factors: NDArray) -> NDArray:
@@ -125,10 +125,10 @@ def row_factors(y: NDArray, factors: NDArray) -> NDArray:
     return factors.take(y) if y.ndim == 1 else y @ factors
 
 
-def select(y: NDArray, given_weight: NDArray | None, factors: NDArray) -> Selection:
+def select(y: NDArray, given_weight: NDArray | None, factors: NDArray) -> Subset:
     """Weigh rows by their class's factor, and leave out what then has no weight."""
     if given_weight is None and (factors == 1).all():
-        return Selection(y, None, None)
+        return Subset(y, None, None)
     weight, picked = row_factors(y, factors), None
     if y.ndim == 2 and np.ptp(factors):
         # A soft label counts as a row of each class, so the factors shift it too.
@@ -140,7 +140,7 @@ def select(y: NDArray, given_weight: NDArray | None, factors: NDArray) -> Select
         y, weight = y[picked], weight[picked]
     if not factors.all():
         y = among_classes_in_use(y, factors > 0)
-    return Selection(y, weight, picked)
+    return Subset(y, weight, picked)
 
 
 def _drop_empty_columns(X: Any) -> tuple[Any, NDArray | None]:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._findings import Findings
-from ._labels import Annotations, AuditedRows, sum_by
+from ._labels import Annotations, AuditLabels, sum_by
 from ._review import jeffreys_interval
 
 
-class Worth(NamedTuple):
-    """The most reviewed answers that the model's estimate of an accuracy is worth.
+class EffectiveTrials(NamedTuple):
+    """The most trials that the model's estimate of an annotator's accuracy counts as.
 
     Errors that annotators share look like the truth, so more answers do not help beyond
     that. An answer is unchecked if it is a rule's, or the only one for its row.
@@ -22,7 +22,7 @@ class Worth(NamedTuple):
 
 
 # Made by: python examples/benchmarks/consensus.py --data FOLDER
-WORTH = Worth(checked=10, unchecked=2)
+EFFECTIVE_TRIALS = EffectiveTrials(checked=10, unchecked=2)
 
 
 class Annotators(TypedDict):
@@ -38,39 +38,37 @@ class Annotators(TypedDict):
     counts: NDArray  # (outcomes, classes)
 
 
-def summarise_annotators(rows: AuditedRows, findings: Findings) -> Annotators | None:
+def summarise_annotators(labels: AuditLabels, findings: Findings) -> Annotators | None:
     """Count each annotator's answers against the posterior and the random reviews."""
-    given, names = rows.labels.annotations, rows.labels.names
-    if given is None or names is None:
+    if labels.answer_counts is None:
         return None
-    annotations, weight = rows.observed.annotations, findings.observed.weight
-    table, annotator, label, n_annotators = annotations
-    by_annotator = sum_by(annotator, n_annotators)
-    counts = (table.T * weight.astype(findings.revealed.dtype)) @ findings.revealed.T
-    right = by_annotator @ counts[np.arange(len(label)), label]
-    sizes = by_annotator @ (table.T @ weight)
+    annotations, weight = labels.annotations, labels.weight
+    table, annotator, label, names = annotations
+    counts = (table.T * weight.astype(findings.for_rates.dtype)) @ findings.for_rates.T
+    right = np.bincount(annotator, counts[np.arange(len(label)), label], len(names))
+    sizes = annotations.by_annotator(weight)
     has_answers, sizes = sizes > 0, np.maximum(sizes, 1e-9)
 
-    by_model = 1 / (1 / sizes + _variance_of_model(annotations, findings, sizes))
+    n_model = 1 / (1 / sizes + _variance_of_model(annotations, findings, sizes))
     n_right, n_sampled = _count_sample(annotations, findings, sizes)
-    share = np.minimum((by_model * right / sizes + n_right) / (by_model + n_sampled), 1)
-    low, high = jeffreys_interval(share, np.minimum(by_model + n_sampled, sizes))
+    share = np.minimum((n_model * right / sizes + n_right) / (n_model + n_sampled), 1)
+    low, high = jeffreys_interval(share, np.minimum(n_model + n_sampled, sizes))
     # One more answer of average accuracy keeps a single slip from ranking worst of all.
     accuracy = (share * sizes + share @ sizes / sizes.sum()) / (sizes + 1)
     low, high = np.minimum(low, accuracy), np.maximum(high, accuracy)
     accuracy, low, high = np.where(has_answers, [accuracy, low, high], np.nan)
 
-    of_classes = np.zeros((len(label), len(rows.labels.classes)), counts.dtype)
-    of_classes[:, rows.active] = counts
+    in_all_classes = np.zeros((len(label), len(labels.classes)), counts.dtype)
+    in_all_classes[:, labels.active] = counts
     return {
         "names": names,
-        "answers": np.bincount(given.answers()[1], minlength=n_annotators),
+        "answers": labels.answer_counts,
         "accuracy": accuracy,
         "low": low,
         "high": high,
         "annotator": annotator,
-        "label": rows.active[label],
-        "counts": of_classes,
+        "label": labels.active[label],
+        "counts": in_all_classes,
     }
 
 
@@ -78,15 +76,16 @@ def _variance_of_model(
     annotations: Annotations, findings: Findings, sizes: NDArray
 ) -> NDArray:
     """Return the variance that the model's errors add, over that of a single trial."""
-    table, annotator, _, n_annotators = annotations
-    is_open, weight = findings.known < 0, findings.observed.weight
+    is_open, weight = findings.known < 0, findings.labels.weight
     open_share, alone_share = (
-        np.bincount(annotator, table.T @ (weight * mask), n_annotators) / sizes
+        annotations.by_annotator(weight * mask) / sizes
         for mask in (is_open, is_open & (annotations.counts() == 1))
     )
     unchecked = np.where(annotations.rules(weight), open_share, alone_share)
     checked = open_share - unchecked
-    return open_share * (checked / WORTH.checked + unchecked / WORTH.unchecked)
+    return open_share * (
+        checked / EFFECTIVE_TRIALS.checked + unchecked / EFFECTIVE_TRIALS.unchecked
+    )
 
 
 def _count_sample(
@@ -99,18 +98,18 @@ def _count_sample(
     """
     is_known = findings.known >= 0
     sample = findings.sample[is_known[findings.sample]]
-    rows, annotators, labels = annotations.take(sample).answers()
-    rows, weight = sample[rows], findings.observed.weight[sample[rows]]
-    surprises = (labels == findings.known[rows]) - findings.unreviewed[labels, rows]
-    surprise, total, squares = (
-        np.bincount(annotators, terms, annotations.n_annotators) + 1e-100
-        for terms in (weight * surprises, weight, weight**2)
+    row, annotator, label = annotations.take(sample).answers()
+    row, weight = sample[row], findings.labels.weight[sample[row]]
+    residuals = (label == findings.known[row]) - findings.unreviewed[label, row]
+    residual, total, squares = (
+        np.bincount(annotator, terms, annotations.n_annotators) + 1e-100
+        for terms in (weight * residuals, weight, weight**2)
     )
-    rows, annotators, labels = annotations.answers()
-    expected = findings.observed.weight[rows] * findings.unreviewed[labels, rows]
-    expected = np.bincount(annotators, expected, len(sizes)) / sizes
+    row, annotator, label = annotations.answers()
+    expected = findings.labels.weight[row] * findings.unreviewed[label, row]
+    expected = np.bincount(annotator, expected, len(sizes)) / sizes
     n_effective = total**2 / squares  # Kish's
-    return np.clip(expected + surprise / total, 0, 1) * n_effective, n_effective
+    return np.clip(expected + residual / total, 0, 1) * n_effective, n_effective
 
 
 def confusion_matrix(annotators: Annotators, name: Any) -> NDArray:
@@ -123,8 +122,7 @@ def confusion_matrix(annotators: Annotators, name: Any) -> NDArray:
     counts, is_own = annotators["counts"], annotators["annotator"] == names.index(name)
     k = counts.shape[1]
     pooled = (sum_by(annotators["label"], k) @ counts).T + 1e-12 * np.eye(k)
-    # One answer as all annotators give it stands in for a class that this one never
-    # met.
+    # One pooled answer is added, for a class that this annotator never met.
     matrix = pooled / pooled.sum(axis=1, keepdims=True)
     matrix[:, annotators["label"][is_own]] += counts[is_own].T
     return matrix / matrix.sum(axis=1, keepdims=True)

@@ -18,8 +18,8 @@ from .._solver import (
 from .._validation import LocalSet, encode, select, weigh
 from ..search import SearchSettings
 from ._findings import Findings
-from ._labels import AuditedRows
-from ._weights import class_weights
+from ._labels import AuditLabels
+from ._weights import training_weights
 
 _ROUGH_TOL, _ROUGH_ITERATIONS = 0.01, 30  # for fits that only serve to calibrate
 _NEXT_TO_NOTHING = 1e-6  # of a hidden row's weight: its class may have no other row
@@ -49,28 +49,28 @@ class Correction(NamedTuple):
 
     settings: SearchSettings
     data: LocalSet
-    rows: AuditedRows
+    labels: AuditLabels
 
     def fit(
         self, findings: Findings, best: Settings, given: Folds, n_rows: float
     ) -> Corrected:
         """Fit at the settings that were `best` on the labels as given.
 
-        Held-out rows could not choose C afresh: the weights of the other rows have come
-        from their labels, which favours a high one.
+        C is not chosen again. The training weights depend on the held-out labels,
+        through the predictors, and that leak would favour a high C.
         """
         trainer, shared = self._trainer(findings), self.settings.grid.pairs[0]
         problem, loss = trainer.problem, best.loss
         splits = given.among(trainer.rows, len(self.data.y)).first_few()
-        folds = CrossFit(problem, splits, keeps_shares=False)
-        held_out, undoubted, kept = self._held_out(findings, trainer, folds, n_rows)
+        folds = CrossFit(problem, splits, n_rows, keeps_shares=False)
+        held_out, unweighted, kept = self._held_out(findings, trainer, folds)
         rough = best._replace(tol=_ROUGH_TOL, max_iter=_ROUGH_ITERATIONS)
         parameters = folds.fit(rough, None).parameters
         scores = folds.scores(parameters, best)[:, kept]
         del folds
 
         sizes = np.zeros(len(self.data.classes))
-        sizes[self.rows.active] = findings.posterior @ findings.observed.weight + 1
+        sizes[self.labels.active] = findings.posterior @ findings.labels.weight + 1
         sizes = sizes[trainer.has_weight] * problem.weighing.factors
         origin = frequency_scores(sizes[:, None] / sizes.sum(), loss)
         origin *= problem.fit_intercept
@@ -78,7 +78,7 @@ class Correction(NamedTuple):
         intercepts = (1 - scale) * origin
         if problem.fit_intercept:
             counts = problem.priors * n_rows
-            intercepts += undoubted.toward_rates(
+            intercepts += unweighted.toward_rates(
                 loss, scale * scores + intercepts, counts
             )
 
@@ -97,7 +97,7 @@ class Correction(NamedTuple):
         return fit.model(fit.parameters())
 
     def _trainer(self, findings: Findings, hidden: NDArray | None = None) -> Trainer:
-        settings, table = self.settings, class_weights(findings)
+        settings, table = self.settings, training_weights(findings)
         if hidden is not None:
             table[:, hidden] *= _NEXT_TO_NOTHING
         data = self._labelled(table, slice(None))
@@ -106,14 +106,14 @@ class Correction(NamedTuple):
         return Trainer(data, weighing, settings.fit_intercept)
 
     def _held_out(
-        self, findings: Findings, trainer: Trainer, folds: CrossFit, n_rows: float
+        self, findings: Findings, trainer: Trainer, folds: CrossFit
     ) -> tuple[HeldOut, HeldOut, NDArray]:
         """Return the rows held out: weighted by their labels' probability, and not.
 
         The third result tells which of the folds' rows they are.
         """
         held, problem = trainer.rows[folds.rows], trainer.problem
-        table = class_weights(findings, caution=0)[:, held]
+        table = training_weights(findings, offset=0)[:, held]
         data = self._labelled(table, held)
         factors = np.zeros(len(data.classes))
         factors[trainer.has_weight] = problem.weighing.factors
@@ -121,22 +121,20 @@ class Correction(NamedTuple):
         kept = np.arange(len(held)) if kept is None else kept
         # Outlying rows count for less, and a row of counts by its share in the fold.
         weight = weight * (folds.held_out.weight / folds.row_weight)[kept]
-        k, n_rows = len(problem.priors), n_rows * folds.held_out_share
-        held_out = HeldOut(y, weight, folds.fold[kept], k, n_rows, may_shrink=True)
-        return (
-            held_out,
-            held_out._replace(weight=weight / table.sum(axis=0)[kept]),
-            kept,
+        held_out = folds.held_out._replace(
+            y=y, weight=weight, fold=folds.fold[kept], may_shrink=True
         )
+        unweighted = held_out._replace(weight=weight / table.sum(axis=0)[kept])
+        return held_out, unweighted, kept
 
     def _labelled(self, weights: NDArray, some: NDArray | slice) -> LocalSet:
         """Return the labels and weights of some rows, from weights (classes, rows)."""
-        rows, classes = self.rows, self.data.classes
+        labels, classes = self.labels, self.data.classes
         table = np.zeros((weights.shape[1], len(classes)), weights.dtype)
-        table[:, rows.active] = weights.T
+        table[:, labels.active] = weights.T
         weight = table.sum(axis=1, dtype=float)
         table[weight == 0, 0] = 1
         table /= table.sum(axis=1, keepdims=True)
-        if rows.sample_weight is not None:
-            weight *= rows.sample_weight[some]
+        if labels.sample_weight is not None:
+            weight *= labels.sample_weight[some]
         return self.data._replace(y=encode(table, classes), weight=weight)

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length
 
-from ._findings import find
-from ._inputs import check_audit
-from ._labels import audited_rows, check_given_labels, shared_index
+from .._validation import check_features
+from ._findings import infer
+from ._labels import audit_labels, check_given_labels, shared_index
 from ._noise import with_first_consensus
 from ._predictors import (
     given_predictions,
@@ -103,46 +103,46 @@ def find_label_issues(
     7 setosa
     """
     _check_predictor(X, estimator, pred_probs, annotations)
+    index = shared_index(
+        X=X,
+        y=y,
+        pred_probs=pred_probs,
+        groups=groups,
+        sample_weight=sample_weight,
+        trusted=trusted,
+        annotations=annotations,
+    )
+    search = features = probabilities = None
     if X is not None and estimator is None and pred_probs is None:
         search = NoiseCorrectedClassifier(cv=cv, n_jobs=n_jobs)
-        data, rows = check_audit(
-            search, X, y, sample_weight, trusted, annotations, groups
+        features = check_features(search, X, reset=True)
+    n_rows = None if features is None else features.shape[0]
+    given, answers = check_given_labels(y, annotations, n_rows)
+    check_consistent_length(X, np.empty(len(given.y)))
+    if is_frozen := isinstance(estimator, FrozenEstimator):
+        table, names = estimator.predict_proba(X), np.asarray(estimator.classes_)
+        probabilities, given, answers = named_probabilities(
+            table, given, answers, names
         )
-        reviews = check_reviews(reviewed, rows)
+    elif pred_probs is not None:
+        probabilities, given, answers = named_probabilities(pred_probs, given, answers)
+    labels = audit_labels(given, answers, sample_weight, trusted, index)
+    labels = with_first_consensus(labels)
+    reviews = check_reviews(reviewed, labels)
+
+    if search is not None:
         params = {} if groups is None else {"groups": groups}
-        predictions = search_and_predict(search, X, data, rows, params)[1]
+        predictions = search_and_predict(search, X, features, labels, params)[1]
+    elif probabilities is None and X is None:
+        predictions = no_predictions(labels)
     else:
-        index = shared_index(
-            X=X,
-            y=y,
-            pred_probs=pred_probs,
-            groups=groups,
-            sample_weight=sample_weight,
-            trusted=trusted,
-            annotations=annotations,
-        )
-        labels, probabilities = check_given_labels(y, annotations, None), None
-        check_consistent_length(X, np.empty(len(labels.y)))
-        if is_frozen := isinstance(estimator, FrozenEstimator):
-            table, names = estimator.predict_proba(X), np.asarray(estimator.classes_)
-            probabilities, labels = named_probabilities(table, labels, names)
-        elif pred_probs is not None:
-            probabilities, labels = named_probabilities(pred_probs, labels)
-        rows = with_first_consensus(audited_rows(labels, sample_weight, trusted, index))
-        reviews = check_reviews(reviewed, rows)
-        if probabilities is None and X is None:
-            predictions = no_predictions(rows.observed)
-        else:
-            if probabilities is None:
-                probabilities = out_of_fold(estimator, X, rows, cv, groups, n_jobs)
-            name = "estimator" if pred_probs is None else "pred_probs"
-            predictions = given_predictions(name, probabilities, rows, is_frozen)
+        if probabilities is None:
+            probabilities = out_of_fold(estimator, X, labels, cv, groups, n_jobs)
+        name = "estimator" if pred_probs is None else "pred_probs"
+        predictions = given_predictions(name, probabilities, labels, is_frozen)
         if X is not None and (reviews.answers >= 0).any():
-            features = standardise_anything(X, rows.observed.weight)
-            predictions = predictions._replace(X=features)
-    return report(
-        rows, find(predictions, rows, reviews), reviews, predictions.accuracies
-    )
+            predictions = predictions._replace(X=standardise_anything(X, labels.weight))
+    return report(labels, infer(predictions, labels, reviews), reviews, y is not None)
 
 
 def _check_predictor(X: Any, estimator: Any, pred_probs: Any, annotations: Any) -> None:

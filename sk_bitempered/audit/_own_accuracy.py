@@ -4,7 +4,7 @@ import numpy as np
 
 from ._correction import Corrected, Correction
 from ._findings import Findings
-from ._review import Estimate, Reviews, Truth, sample_of_new_rows
+from ._review import Estimate, Reviews, TrueClasses, sample_of_new_rows
 
 # Only reviewed rows are held out, so a fold's model lacks little but their answers.
 _FOLDS = 5
@@ -15,16 +15,16 @@ def own_accuracy(
     fit: Corrected,
     findings: Findings,
     reviews: Reviews,
-    truth: Truth,
+    truth: TrueClasses,
 ) -> Estimate | None:
     """Cross-validate over the random sample; return None if there is none.
 
-    A review teaches the labels of similar rows, and would vouch for itself through
-    them. So each fold's answers are hidden from the review model too.
+    A review changes the weights of similar rows, and through them would leak into the
+    model. So each fold's answers are hidden from the review model too.
     """
-    rows, X = correction.rows, correction.data.X
+    labels, X = correction.labels, correction.data.X
     sample = sample_of_new_rows(
-        findings.known >= 0, findings.observed.weight > 0, truth.order
+        findings.known >= 0, findings.labels.weight > 0, truth.order
     )
     if not (reviews.answers[sample] >= 0).any():
         return None
@@ -36,5 +36,5 @@ def own_accuracy(
             fit, findings.with_answers(answers, truth.order), hidden
         )
         predicted[fold] = model.class_indices(X[hidden])
-    proxy = rows.active[findings.predicted()]
+    proxy = labels.active[findings.predicted()]
     return truth.accuracy_on_new_rows(sample, predicted, proxy)

@@ -1,100 +1,99 @@
 """Put an audit's findings into the user's own classes."""
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .._rows import row_blocks
 from ._annotators import summarise_annotators
 from ._findings import Findings
-from ._labels import AuditedRows, sum_by
+from ._labels import AuditLabels, index_hashes, index_levels, sum_by
 from ._review import Reviews, drawing_order, estimate_share
 from ._weights import label_weights
 from .issues import LabelIssues, ReviewState
 
 
 def report(
-    rows: AuditedRows,
-    findings: Findings,
-    reviews: Reviews,
-    accuracies: dict[str, float],
+    labels: AuditLabels, findings: Findings, reviews: Reviews, has_y: bool
 ) -> LabelIssues:
     """Gather the result. The rows of a class without weight pass as they are."""
-    y, classes, annotations, _, is_vote = rows.labels
-    quality, other, other_probability = _given_and_other(findings.posterior, rows)
+    y, classes, levels = labels.y, labels.classes, index_levels(labels.index)
+    quality, other, other_probability = _given_and_other(findings.posterior, labels)
     is_issue, is_known = quality < 0.5, findings.known >= 0
-    if annotations is None:
+    if labels.answer_counts is None:
         suggested = np.where(is_issue, other, y)
     else:  # the consensus
         suggested = np.where(quality >= other_probability, y, other)
-    is_known |= (rows.given < 0) & (y >= 0)
+    is_known |= labels.is_inactive
     before: tuple[NDArray, ...] = quality, other, other_probability
     if findings.unreviewed is not findings.posterior:
-        before = _given_and_other(findings.unreviewed, rows)
+        before = _given_and_other(findings.unreviewed, labels)
     order = reviews.order
     state: ReviewState = {
         "quality": before[0],
         "alternative": before[1].astype(np.min_scalar_type(len(classes))),
         "alternative_probability": before[2],
-        "sample_weight": None
-        if rows.sample_weight is None
-        else rows.sample_weight.copy(),
+        "sample_weight": copy(labels.sample_weight),
         "is_unsure": reviews.is_unsure,
         "order": None if order is None else order.astype(np.min_scalar_type(len(y))),
-        "goes_by_consensus": is_vote
-        and rows.observed.annotations.has_several_answers(),
+        "goes_by_consensus": not has_y and labels.annotations.has_several_answers(),
         "fitted_classes": None,
     }
 
-    weight = (y >= 0) * (1.0 if rows.sample_weight is None else rows.sample_weight)
-    counts = _joint_counts(findings.revealed, rows.given, weight)
+    weight = (y >= 0) * (1.0 if labels.sample_weight is None else labels.sample_weight)
+    counts = _joint_counts(findings.for_rates, labels.given, weight)
     rate = (counts.sum() - np.trace(counts)) / weight.sum()
-    doubt, first_doubt = (np.nan_to_num(1 - q) for q in (quality, before[0]))
+    p_wrong, p_wrong_before = (np.nan_to_num(1 - q) for q in (quality, before[0]))
     if order is None:
-        order = drawing_order(len(y), rows.lots()) if is_known.any() else np.arange(0)
-    _, low, high = estimate_share(doubt, is_known, first_doubt[None], weight, order)
-    matrix = np.eye(len(classes))
-    counts += 1e-12 * counts.sum() * np.eye(len(counts))
-    matrix[np.ix_(rows.active, rows.active)] = counts / counts.sum(
-        axis=1, keepdims=True
+        order = (
+            drawing_order(len(y), index_hashes(levels))
+            if is_known.any()
+            else np.arange(0)
+        )
+    _, low, high = estimate_share(
+        p_wrong, is_known, p_wrong_before[None], weight, order
     )
-    training_weight = label_weights(findings, rows.given)
+    counts += 1e-12 * counts.sum() * np.eye(len(counts))
+    matrix = np.eye(len(classes))
+    matrix[np.ix_(labels.active, labels.active)] = counts / counts.sum(axis=1)[:, None]
+    with_none = classes if y.min() >= 0 else np.append(classes, np.array(None))
+    training_weight = label_weights(findings, labels.given)
     return LabelIssues(
         label_quality=quality,
         is_issue=is_issue,
         suggested_label=classes.take(suggested),
         suggested_probability=np.where(suggested == y, quality, other_probability),
-        class_probabilities=_in_all_classes(findings.posterior, rows),
-        given_label=classes.take(y)
-        if y.min() >= 0
-        else np.append(classes, np.array(None))[y],
+        class_probabilities=_in_all_classes(findings.posterior, labels),
+        given_label=with_none[y],
         noise_matrix=matrix,
         noise_rate=float(np.clip(rate, low, high)),
         classes=classes,
         alternative_label=classes.take(other),
         alternative_probability=other_probability,
-        training_weight=np.where(rows.given < 0, 1, training_weight) * weight,
+        training_weight=np.where(labels.given < 0, 1, training_weight) * weight,
         noise_rate_interval=(low, high),
-        judge_scores=accuracies,
+        judge_scores=findings.predictions.accuracies,
         is_reviewed=is_known,
-        _index=rows.levels,
+        _index=levels,
         _review=state,
-        _annotators=summarise_annotators(rows, findings),
+        _annotators=summarise_annotators(labels, findings),
     )
 
 
-def _given_and_other(posterior: NDArray, rows: AuditedRows) -> tuple[NDArray, ...]:
+def _given_and_other(posterior: NDArray, labels: AuditLabels) -> tuple[NDArray, ...]:
     """Return P(given label), the likeliest other class, and its probability."""
-    quality, probability = np.empty((2, len(rows.given)))
+    quality, probability = np.empty((2, len(labels.given)))
     other = np.empty(len(quality), np.intp)
     for part in row_blocks(len(quality), len(posterior)):
-        block, given = posterior[:, part].astype(float), rows.given[part]
+        block, given = posterior[:, part].astype(float), labels.given[part]
         at_given = given, np.arange(len(given))
         quality[part] = block[at_given]
         block[at_given] -= 2 * (given >= 0)
         other[part], probability[part] = block.argmax(axis=0), block.max(axis=0)
-    has_label, is_passed = rows.labels.y >= 0, (rows.given < 0) & (rows.labels.y >= 0)
-    quality[~has_label], quality[is_passed], probability[is_passed] = np.nan, 1, 0
-    return quality, rows.active.take(other), probability
+    quality[labels.y < 0] = np.nan
+    quality[labels.is_inactive], probability[labels.is_inactive] = 1, 0
+    return quality, labels.active.take(other), probability
 
 
 def _joint_counts(posterior: NDArray, given: NDArray, weight: NDArray) -> NDArray:
@@ -106,13 +105,13 @@ def _joint_counts(posterior: NDArray, given: NDArray, weight: NDArray) -> NDArra
     return counts[1:].T
 
 
-def _in_all_classes(posterior: NDArray, rows: AuditedRows) -> NDArray:
+def _in_all_classes(posterior: NDArray, labels: AuditLabels) -> NDArray:
     """Return the posterior as (rows, classes). A row that passes keeps its label."""
-    y, classes = rows.labels[:2]
+    y, classes = labels.y, labels.classes
     if len(posterior) == len(classes):
         return posterior.T
     table = np.zeros((len(y), len(classes)), posterior.dtype)
-    table[:, rows.active] = posterior.T
-    passed = np.flatnonzero((rows.given < 0) & (y >= 0))
+    table[:, labels.active] = posterior.T
+    passed = np.flatnonzero(labels.is_inactive)
     table[passed] = y[passed, None] == np.arange(len(classes))
     return table

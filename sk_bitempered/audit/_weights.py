@@ -10,48 +10,46 @@ from ._logits import one_hot
 
 # A wrong label costs a model more than a right one gains it. So a class of a row trains
 # by its probability, after this much is taken off its log-odds.
-CAUTION = 1.0
+LOG_ODDS_OFFSET = 1.0
 
 
-def class_weights(findings: Findings, caution: float = CAUTION) -> NDArray:
+def training_weights(findings: Findings, offset: float = LOG_ODDS_OFFSET) -> NDArray:
     """Return how far to train on each class of each row, as (classes, rows)."""
-    observed, table = findings.observed, _cautious(findings.posterior, caution)
-    if not observed.annotations.has_several_answers():
-        # Another class than the label would teach only imitation of the predictors. So
-        # it counts by what reviews add, unless it has no labels but trusted ones.
-        is_open = observed.known < 0
-        has_labels = (
-            np.bincount(observed.vote, observed.weight * is_open, len(table)) > 0
-        )
-        imitation = _cautious(findings.unreviewed, caution)
-        imitation *= has_labels[:, None] & ~one_hot(observed.vote, len(table))
-        imitation *= findings.known < 0
-        table -= np.minimum(table, imitation, out=imitation)
+    labels, table = findings.labels, _shifted(findings.posterior, offset)
+    if not labels.annotations.has_several_answers():
+        # Training on another class than the label would only copy the predictors. So it
+        # counts by what reviews have added, unless all its labels are trusted ones.
+        is_open = labels.known < 0
+        has_labels = np.bincount(labels.vote, labels.weight * is_open, len(table)) > 0
+        predicted = _shifted(findings.unreviewed, offset)
+        predicted *= has_labels[:, None] & ~one_hot(labels.vote, len(table))
+        predicted *= findings.known < 0
+        table -= np.minimum(table, predicted, out=predicted)
     return _at_their_sizes(table, findings)
 
 
-def label_weights(findings: Findings, labels: NDArray) -> NDArray:
+def label_weights(findings: Findings, given: NDArray) -> NDArray:
     """Return how far to train on each row, for a model of these labels alone."""
-    table = _cautious(findings.posterior, CAUTION)
-    table *= one_hot(labels, len(table))
+    table = _shifted(findings.posterior, LOG_ODDS_OFFSET)
+    table *= one_hot(given, len(table))
     return _at_their_sizes(table, findings).sum(axis=0, dtype=float)
 
 
-def _cautious(posterior: NDArray, caution: float) -> NDArray:
-    table = posterior * (1 - exp(caution))
-    table += exp(caution)
+def _shifted(posterior: NDArray, offset: float) -> NDArray:
+    table = posterior * (1 - exp(offset))
+    table += exp(offset)
     return np.divide(posterior, table, out=table).clip(max=1, out=table)
 
 
 def _at_their_sizes(table: NDArray, findings: Findings) -> NDArray:
-    """Scale each class back, in place: doubt must not shift the classes' rates.
+    """Scale each class back, in place, so that the weights keep the classes' rates.
 
     A class's size is that of its labels, after the flagged rows have moved.
     """
-    (vote, weight, *_), p = findings.observed, findings.posterior
+    vote, p = findings.labels.vote, findings.posterior
     is_open = findings.known < 0
-    weight = (weight * is_open).astype(p.dtype)
-    moved = weight * (findings.of_vote(p) < 0.5)
+    weight = (findings.labels.weight * is_open).astype(p.dtype)
+    moved = weight * (findings.at_vote(p) < 0.5)
     sizes = np.bincount(vote, weight - moved, len(p)) + p @ moved
     factors = (sizes + 1) / (table @ weight + 1)
     np.multiply(table, factors[:, None], out=table, where=is_open)

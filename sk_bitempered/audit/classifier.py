@@ -10,15 +10,18 @@ from .._rows import borrowed_cores
 from .._selection import Calibrated
 from .._solver import DEFAULT_LOSS
 from .._storage import State
+from .._validation import check_features
 from ..search import TemperatureSearch, check_search
 from ._correction import Correction
-from ._findings import find
-from ._inputs import check_audit
+from ._findings import infer
+from ._labels import audit_labels, check_given_labels, shared_index
+from ._migration import migrate_issues
+from ._noise import with_first_consensus
 from ._own_accuracy import own_accuracy
-from ._predictors import search_and_predict
+from ._predictors import search_and_predict, training_set
 from ._report import report
 from ._review import Estimate, check_reviews
-from .issues import LabelIssues, migrate_issues, truth_of
+from .issues import LabelIssues, true_classes
 
 
 class NoiseCorrectedClassifier(TemperatureSearch):
@@ -119,33 +122,46 @@ class NoiseCorrectedClassifier(TemperatureSearch):
             The fitted estimator.
         """
         with self._all_or_nothing():
-            data, rows = check_audit(
-                self, X, y, sample_weight, trusted, annotations, params.get("groups")
+            index = shared_index(
+                X=X,
+                y=y,
+                sample_weight=sample_weight,
+                trusted=trusted,
+                annotations=annotations,
+                groups=params.get("groups"),
             )
-            reviews = check_reviews(reviewed, rows)
-            outcome, predictions = search_and_predict(self, X, data, rows, params)
-            self._record_search(outcome)
-            best, (_, folds, _, n_rows, _) = outcome.best.settings, outcome.prepared
-            del outcome  # it holds several numbers for each row and class
-            findings = find(predictions, rows, reviews)
-            issues = report(rows, findings, reviews, predictions.accuracies)
+            features = check_features(self, X, reset=True)
+            given = check_given_labels(y, annotations, features.shape[0])
+            labels = with_first_consensus(
+                audit_labels(*given, sample_weight, trusted, index, self.class_weight)
+            )
+            reviews = check_reviews(reviewed, labels)
+            result, predictions = search_and_predict(self, X, features, labels, params)
+            self._record_search(result)
+            best, folds = result.best.settings, result.search_data.given
+            n_rows = result.search_data.folds.n_rows
+            del result  # it holds several numbers for each row and class
+
+            findings = infer(predictions, labels, reviews)
+            issues = report(labels, findings, reviews, y is not None)
             self._audit, self._accuracy = vars(issues), None
             self.noise_matrix_ = issues.noise_matrix
             self.noise_rate_ = issues.noise_rate
 
-            correction = Correction(check_search(self), data, rows)
+            data = training_set(X, features, labels)
+            correction = Correction(check_search(self), data, labels)
             with borrowed_cores():
                 fit = correction.fit(findings, best, folds, n_rows)
                 final = Calibrated(fit.solution, fit.score_scale)
                 self._record(fit.trainer, final, fit.parameters())
                 if (reviews.answers >= 0).any():
                     found = own_accuracy(
-                        correction, fit, findings, reviews, truth_of(issues)
+                        correction, fit, findings, reviews, true_classes(issues)
                     )
                     self._accuracy = found and tuple(found)
             fitted = self._model().class_indices(data.X)
-            # If the folds predict the same, no row has vouched for itself.
-            if (fitted != rows.active[findings.predicted()]).any():
+            # `estimate_accuracy` refuses these, unless the folds predict the same.
+            if (fitted != labels.active[findings.predicted()]).any():
                 small = np.min_scalar_type(len(self.classes_))
                 self._audit["_review"]["fitted_classes"] = fitted.astype(small)
         return self

@@ -14,14 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _sheet
+from .._extras import needs_extra
 from .._storage import State, stamped, upgraded
 from .._validation import check_count, check_flag, check_mask, encode, encode_labels
 from ._annotators import Annotators, confusion_matrix
-from ._labels import Levels, shared_index, unique_lots
+from ._labels import Levels, index_hashes, shared_index
+from ._migration import migrate_issues
 from ._review import (
-    Chances,
     Estimate,
-    Truth,
+    TopClasses,
+    TrueClasses,
     check_unique,
     drawing_order,
     random_sample,
@@ -234,7 +236,7 @@ class LabelIssues:
             from :meth:`write_review` or :meth:`to_review` are reviewed, the estimate is
             the audit's guess, and the interval is as wide as the known rows allow.
         """
-        predicted, truth = self._check_predictions(predictions), truth_of(self)
+        predicted, truth = self._check_predictions(predictions), true_classes(self)
         if where is None:
             return truth.accuracy(predicted, True)
         self._check_order(where=where)
@@ -258,9 +260,10 @@ class LabelIssues:
             its 95% interval, as in `share_low` and `share_high`. A class that is never
             predicted has no precision.
         """
-        import pandas as pd
+        with needs_extra("pandas"):
+            import pandas as pd
 
-        table = truth_of(self).report(
+        table = true_classes(self).report(
             self._check_predictions(predictions, may_be_labels=True)
         )
         names = product(("share", "precision", "recall"), ("", "_low", "_high"))
@@ -280,7 +283,8 @@ class LabelIssues:
             and `high`. The interval allows for errors that annotators share, and so
             stays wide until rows from :meth:`to_review` are reviewed.
         """
-        import pandas as pd
+        with needs_extra("pandas"):
+            import pandas as pd
 
         found = dict(self._checked_annotators())
         names = pd.Index(found["names"], name="annotator").infer_objects()
@@ -392,17 +396,19 @@ class LabelIssues:
     def _order(self) -> NDArray:
         if (order := self._review["order"]) is not None:
             return order.astype(np.intp)
-        return drawing_order(len(self.is_issue), unique_lots(self._index))
+        return drawing_order(len(self.is_issue), index_hashes(self._index))
 
     def _keys(self, rows: NDArray) -> Iterator[_sheet.Key]:
         labels = len(self.is_issue), _sheet.digest_of(self._given_indices())
-        lots, turns = unique_lots(self._index), self._order().argsort()
+        hashes, positions_drawn = index_hashes(self._index), self._order().argsort()
         for row in rows.tolist():
-            if lots is None:
+            if hashes is None:
                 yield _sheet.Key(row, *labels)
             else:
                 check = _sheet.label_check(self.given_label[row])
-                yield _sheet.Key(row, *labels, int(turns[row]), int(lots[row]), check)
+                yield _sheet.Key(
+                    row, *labels, int(positions_drawn[row]), int(hashes[row]), check
+                )
 
     def _check_predictions(
         self, predictions: Any, may_be_labels: bool = False
@@ -450,7 +456,8 @@ class LabelIssues:
         return self._annotators
 
     def _rows(self) -> pd.DataFrame:
-        import pandas as pd
+        with needs_extra("pandas"):
+            import pandas as pd
 
         columns = ["given_label", "suggested_label", "label_quality", "is_issue"]
         columns += ["alternative_label", "alternative_probability", "training_weight"]
@@ -460,7 +467,7 @@ class LabelIssues:
         return frame.set_index(levels) if levels else frame
 
 
-def truth_of(issues: LabelIssues) -> Truth:
+def true_classes(issues: LabelIssues) -> TrueClasses:
     """Return all that an audit knows of the rows' true classes."""
     given, state, classes = issues._given_indices(), issues._review, issues.classes
     other = encode(issues.alternative_label, classes)
@@ -468,53 +475,10 @@ def truth_of(issues: LabelIssues) -> Truth:
     first = state["quality"], state["alternative"], state["alternative_probability"]
     suggested = encode(issues.suggested_label, classes).astype(np.intp)
     weight = state["sample_weight"]
-    return Truth(
+    return TrueClasses(
         np.where(issues.is_reviewed, suggested, -1),
-        Chances(given, *now, len(classes)),
-        Chances(given, *first, len(classes)),
+        TopClasses(given, *now, len(classes)),
+        TopClasses(given, *first, len(classes)),
         np.ones(len(given)) if weight is None else weight,
         issues._order(),
     )
-
-
-def migrate_issues(state: State, stored_format: int) -> State:
-    """Add what earlier releases did not record; it is NaN where it cannot be told."""
-    quality = state["label_quality"]
-    unknown, none = np.full(len(quality), np.nan), np.zeros(len(quality), bool)
-    if stored_format < 2:
-        state = (
-            {"_index": ()}
-            | state
-            | {
-                "alternative_label": state["suggested_label"],
-                "alternative_probability": unknown,
-                "training_weight": quality,
-                "noise_rate_interval": (np.nan, np.nan),
-                "judge_scores": {},
-                "is_reviewed": none,
-            }
-        )
-    if stored_format < 3:
-        of_review = {
-            "quality": unknown,
-            "alternative": np.zeros(len(quality), np.uint8),
-            "alternative_probability": unknown,
-            "sample_weight": None,
-            "is_unsure": none,
-        }
-        state = state | {"_review": of_review, "_annotators": None}
-    if stored_format < 4:
-        is_given = state["suggested_label"] == state["given_label"]
-        of_review = state["_review"] | {
-            "order": drawing_order(len(quality)),
-            "goes_by_consensus": False,
-            "fitted_classes": None,
-        }
-        state = state | {
-            "suggested_probability": np.where(
-                is_given, quality, state["alternative_probability"]
-            ),
-            "class_probabilities": None,
-            "_review": of_review,
-        }
-    return state

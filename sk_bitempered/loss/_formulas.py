@@ -164,8 +164,8 @@ def loss_and_gradient(p: TemperedSoftmax, c: Array, t1: float) -> tuple[Array, A
     powers, log_p = p.power(2 - t1), p.log(at=c)
     losses = class_losses(p.library, powers, log_p, t1)
     # (p - y) p^(1-t1) differs from p^(2-t1) only at the label.
-    pull = _label_pull(p.library.xp, log_p, t1)
-    return losses, _gradient(p, p.library.subtract_at_labels(powers, c, pull), t1)
+    at_label = _label_power(p.library.xp, log_p, t1)
+    return losses, _gradient(p, p.library.subtract_at_labels(powers, c, at_label), t1)
 
 
 def expected_loss_and_gradient(
@@ -180,7 +180,7 @@ def expected_loss_and_gradient(
     # Only at t1 = 1 can a loss be infinite, and then it must not be multiplied by 0.
     counted = library.xp.where(y == 0, 0, by_class) if t1 == 1 else by_class
     powers *= library.total(y)
-    powers -= y if t1 == 1 else y * _label_pull(library.xp, log_p, t1)
+    powers -= y if t1 == 1 else y * _label_power(library.xp, log_p, t1)
     return library.total(y * counted), _gradient(p, powers, t1), by_class
 
 
@@ -194,7 +194,7 @@ def class_losses(library: Library, powers: Array, log_p: Array, t1: float) -> Ar
     return (library.total(powers) - 1) / (2 - t1) - log_t_of_exp(log_p, t1, library.xp)
 
 
-def _label_pull(xp: Any, log_p: Array, t1: float) -> Array:
+def _label_power(xp: Any, log_p: Array, t1: float) -> Array:
     """Return p^(1-t1), which at t1 = 1 is 1 even where p is 0."""
     return xp.ones_like(log_p) if t1 == 1 else xp.exp((1 - t1) * log_p)
 

@@ -1,7 +1,10 @@
 """Convert fitted models to ONNX. This needs the `onnx` extra."""
 
-from ._converter import register_converters
-from ._export import to_onnx
+from .._extras import needs_extra
+
+with needs_extra("onnx"):
+    from ._converter import register_converters
+    from ._export import to_onnx
 
 __all__ = ["to_onnx"]
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from .._extras import needs_extra
 from .._validation import last_step
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ _MOST_WRITTEN_CELLS = 150
 
 def axes_or_new(ax: Axes | None) -> Axes:
     """Return the user's axes, or those of a new figure."""
-    import matplotlib.pyplot as plt
+    with needs_extra("plot"):
+        import matplotlib.pyplot as plt
 
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 

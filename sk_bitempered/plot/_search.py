@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .._extras import needs_extra
 from .._validation import last_step
 from ._common import axes_or_new, fitted_attribute, heat_map
 
@@ -102,7 +103,8 @@ class SearchDisplay:
         SearchDisplay
             This display.
         """
-        from matplotlib.patches import Rectangle
+        with needs_extra("plot"):
+            from matplotlib.patches import Rectangle
 
         if "mean_test_score" not in self.cv_results:
             raise ValueError("The search must have a single score, mean_test_score.")

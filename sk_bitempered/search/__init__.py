@@ -5,7 +5,7 @@ Only the estimator is public. The audit builds on the other names.
 
 from ._base import TemperatureSearch, check_search, search_by
 from ._folds import is_count, make_folds
-from ._run import Outcome
+from ._run import SearchResult
 from ._settings import SearchSettings
 from .classifier import BiTemperedClassifierCV
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,7 +21,7 @@ from .._validation import (
 )
 from ._folds import is_count, make_folds
 from ._routing import route, router_of, scorer_weights
-from ._run import Outcome, prepare, run_search, tabulate
+from ._run import SearchResult, prepare, run_search, tabulate
 from ._scorers import UserScorer, call_scorer, is_accuracy, make_scorer
 from ._settings import TEMPERATURES, SearchSettings, check_grid
 
@@ -100,9 +100,9 @@ class TemperatureSearch(TemperedLinearClassifier):
         """
         return router_of(self, self.cv, self.scoring)
 
-    def _record_search(self, outcome: Outcome) -> None:
-        self.cv_results_ = tabulate(outcome.candidates, outcome.prepared.trainer)
-        self.best_index_ = outcome.best_index
+    def _record_search(self, result: SearchResult) -> None:
+        self.cv_results_ = tabulate(result.candidates, result.search_data.trainer)
+        self.best_index_ = result.best_index
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.best_params_ = dict(self.cv_results_["params"][self.best_index_])
 
@@ -129,11 +129,11 @@ def search_by(
     X: Any,
     data: LocalSet,
     params: dict[str, Any],
-    copies: Callable[[Copies], Copies] = lambda found: found,
-) -> Outcome:
+    units: NDArray | None = None,
+) -> SearchResult:
     """Search by an estimator's parameters. `X` is `data.X` as the user gave it.
 
-    `copies` may join further rows that have to share a fold.
+    `units` number the sets of rows that must share a fold. None finds the copies.
     """
     settings, user = check_search(search), None
     for_splitter, for_scorer = route(search, params)
@@ -141,8 +141,10 @@ def search_by(
         scorer = make_scorer(search.scoring, data.classes)
         user = UserScorer(scorer, X, scorer_weights(scorer, data.weight) | for_scorer)
 
-    def split(found: Copies) -> Folds:
-        return make_folds(search.cv, X, likeliest(data.y), for_splitter, copies(found))
+    def split(copies: Copies) -> Folds:
+        return make_folds(search.cv, X, likeliest(data.y), for_splitter, copies)
 
     is_dealt = is_count(search.cv) and for_splitter.get("groups") is None
-    return run_search(settings, data, prepare(settings, data, split, is_dealt), user)
+    return run_search(
+        settings, data, prepare(settings, data, split, is_dealt, units), user
+    )

@@ -5,15 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._selection import Rung
+from .._selection import PathStep
 from .._solver import Settings
 
 _TIE_DIGITS = 12  # mean scores that differ by less do so by rounding alone
-# Standard errors by which a candidate must be more accurate, to beat one with better
-# probabilities. Where labels are plainly noisy, the probabilities that fit them best
-# are a poorer guide, as they imitate the noise.
-_MARGIN, _MARGIN_UNDER_NOISE = 2.0, 1.0
-_PLAIN_NOISE = 2.0  # the log-likelihood that is gained by allowing for random labels
+_MARGIN = 2  # standard errors: a two-sided test at the level 0.05
 
 
 class Scores(NamedTuple):
@@ -22,14 +18,12 @@ class Scores(NamedTuple):
     by_fold: NDArray  # NaN where a fold has no weight
     hits: NDArray  # a row, fold after fold
     brier: float  # the mean squared error, against a label drawn from each row of y
-    likelihood: float
-    noisy_likelihood: float  # as if some of the labels were drawn at random
 
 
 class Candidate(NamedTuple):
     """Settings that have been fitted on the folds, and scored."""
 
-    rung: Rung
+    step: PathStep
     scores: Scores
     fit_time: float
     score_time: float
@@ -37,10 +31,10 @@ class Candidate(NamedTuple):
     @property
     def settings(self) -> Settings:
         """The settings of the folds' fits."""
-        return self.rung.fits.settings
+        return self.step.fits.settings
 
 
-def boldness(settings: Settings) -> tuple[float, float]:
+def tempering(settings: Settings) -> tuple[float, float]:
     """Return a key that sorts by the distance from logistic regression."""
     t1, t2, _ = settings.loss
     return round(t2 - t1, 12), t2
@@ -55,7 +49,7 @@ def defined_scores(candidates: list[Candidate]) -> NDArray:
     return defined
 
 
-def levels(candidates: list[Candidate]) -> NDArray:
+def rounded_means(candidates: list[Candidate]) -> NDArray:
     """Return the mean scores, in a form that can be ranked."""
     means = defined_scores(candidates).mean(axis=0)
     return np.where(np.isnan(means), -np.inf, means.round(_TIE_DIGITS))
@@ -65,24 +59,20 @@ def choose(candidates: list[Candidate], weight: NDArray | None) -> int:
     """Return the candidate with the best score; of ties, the best by Brier score.
 
     Given the `weight` of the rows held out, the score is accuracy, and a difference
-    within sampling error is a tie.
+    that a sign test finds within chance is a tie.
     """
-    found = levels(candidates)
+    found = rounded_means(candidates)
     is_tied = found == found.max()
     scores = [candidate.scores for candidate in candidates]
     if weight is not None:
-        gain = max(s.noisy_likelihood for s in scores) - max(
-            s.likelihood for s in scores
-        )
-        margin = _MARGIN_UNDER_NOISE if gain > _PLAIN_NOISE else _MARGIN
         best = scores[found.argmax()].hits
         for i, other in enumerate(scores):
             lead = np.subtract(best, other.hits, dtype=float)
             errors = weight @ lead / np.sqrt(weight @ lead**2 + 1)
-            is_tied[i] |= round(errors, 6) <= margin  # whole counts can meet it exactly
+            is_tied[i] |= round(errors, 6) <= _MARGIN  # counts can meet it exactly
 
     def key(i: int) -> tuple:
         settings, brier = candidates[i].settings, scores[i].brier
-        return round(brier, _TIE_DIGITS), settings.C, boldness(settings)
+        return round(brier, _TIE_DIGITS), settings.C, tempering(settings)
 
     return min(np.flatnonzero(is_tied).tolist(), key=key)

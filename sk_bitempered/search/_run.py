@@ -18,14 +18,13 @@ from .._selection import (
     Copies,
     CrossFit,
     Folds,
-    effective_rows,
     find_copies,
     join_near_copies,
     standard_scale,
 )
 from .._solver import Settings, Trainer, check_trainable, solve
 from .._validation import LocalSet, weigh
-from ._choice import Candidate, choose, defined_scores, levels
+from ._choice import Candidate, choose, defined_scores, rounded_means
 from ._grid import Score, explore, fit_in_turn
 from ._scorers import UserScorer
 from ._scoring import FoldScorer
@@ -36,22 +35,21 @@ from ._settings import Grid, SearchSettings
 _LOOSE, _LOOSEST = 2, 20
 
 
-class Prepared(NamedTuple):
+class SearchData(NamedTuple):
     """A training set and its folds, ready to be fitted at any settings."""
 
     trainer: Trainer  # of all the rows
     given: Folds  # in the rows of X
     folds: CrossFit
-    n_rows: float  # that the rows are worth
     standard_scale: NDArray | None
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     """A finished search."""
 
     candidates: list[Candidate]
     best_index: int
-    prepared: Prepared
+    search_data: SearchData
 
     @property
     def best(self) -> Candidate:
@@ -60,23 +58,23 @@ class Outcome(NamedTuple):
 
     def out_of_fold(self) -> NDArray:
         """Return each row's probabilities by the winner; one fold must hold it out."""
-        (trainer, given, folds, *_), rung = self.prepared, self.best.rung
+        (trainer, given, folds, *_), step = self.search_data, self.best.step
         tests = [test for _, test in given.splits]
         with borrowed_cores():
             found = folds.probabilities(
-                folds.calibrated(rung.fits, rung.score_scale), tests
+                folds.calibrated(step.fits, step.score_scale), tests
             )
         probabilities = np.zeros((len(found), len(trainer.classes)), found.dtype)
         probabilities[np.ix_(np.concatenate(tests), trainer.has_weight)] = found
         return probabilities
 
     def refit(self, shared: Settings) -> Calibrated:
-        """Fit all rows. From the mean of its folds, that ends in the basin that won."""
-        fits, _, score_scale, _ = self.best.rung
+        """Fit all rows. Starting at the folds' mean keeps to their local minimum."""
+        fits, _, score_scale, _ = self.best.step
         settings = fits.settings._replace(tol=shared.tol, max_iter=shared.max_iter)
         start = fits.parameters.mean(axis=1, keepdims=True)
         with borrowed_cores():
-            solution = solve(self.prepared.trainer.problem, settings, start)
+            solution = solve(self.search_data.trainer.problem, settings, start)
         return Calibrated(solution, score_scale)
 
 
@@ -85,37 +83,43 @@ def prepare(
     data: LocalSet,
     split: Callable[[Copies], Folds],
     is_dealt: bool,
-) -> Prepared:
-    """Check the data, and have them `split`; `is_dealt` if the folds are our own."""
+    units: NDArray | None,
+) -> SearchData:
+    """Check the data, and have them `split`; `is_dealt` if the folds are our own.
+
+    `units` number the sets of rows that must share a fold. None finds the copies.
+    """
     weighing = weigh(data, settings.class_weight)
     check_trainable(data, weighing, settings.grid.pairs[0].loss.label_smoothing)
     with borrowed_cores():
         trainer = Trainer(data, weighing, settings.fit_intercept)
-        problem, rows = trainer.problem, trainer.problem.rows
+        problem, rows, used = trainer.problem, trainer.problem.rows, trainer.rows
         assert isinstance(rows, LocalRows)
-        copies, used = find_copies(problem, rows), trainer.rows
-        scale = standard_scale(problem)
+        copies, scale = find_copies(problem, rows), standard_scale(problem)
         if is_dealt:
             copies = join_near_copies(problem, copies, scale)
-        observations = copies.observations(rows.selection.y, len(problem.priors))
-        n_rows = effective_rows(problem.priors, observations)
+        n_rows = copies.effective_rows(rows.subset.y, problem.priors)
+
         rank, weight = np.full(len(data.y), -1), np.zeros(len(data.y))
         rank[used], weight[used] = copies.rank, copies.weight
-        given = split(Copies(rank, weight, copies.are_counts))
+        if units is None:
+            given = split(Copies(rank, weight, copies.are_counts))
+        else:
+            given = split(Copies(units, weight, are_counts=False))
         keeps_shares = is_dealt or isinstance(settings.class_weight, str)
-        folds = CrossFit(problem, given.among(used, len(data.y)), keeps_shares)
-    return Prepared(trainer, given, folds, n_rows, scale)
+        folds = CrossFit(problem, given.among(used, len(data.y)), n_rows, keeps_shares)
+    return SearchData(trainer, given, folds, scale)
 
 
 def run_search(
     settings: SearchSettings,
     data: LocalSet,
-    prepared: Prepared,
+    search_data: SearchData,
     user: UserScorer | None,
-) -> Outcome:
+) -> SearchResult:
     """Search by the `user`'s scorer, or else by accuracy."""
-    (trainer, given, folds, n_rows, scale), grid = prepared, settings.grid
-    score = FoldScorer(data, trainer, folds, n_rows, user, given)
+    (trainer, given, folds, scale), grid = search_data, settings.grid
+    score = FoldScorer(data, trainer, folds, given, user)
     best_of = partial(choose, weight=None if user else score.weight)
     total = len(set(grid.Cs)) * len(set(grid.pairs)) if grid.Cs else None
     with _progress(settings.shows_progress, total) as advance:
@@ -125,13 +129,13 @@ def run_search(
                 advance(1)
                 return score(*arguments)
 
-            candidates = explore(grid, folds, n_rows, scale, counted, best_of)
+            candidates = explore(grid, folds, scale, counted, best_of)
         else:
             work = partial(_fit_at, grid, _LOOSE if user else _LOOSEST, folds, score)
             found = _fit_all(work, settings.n_jobs, advance, sorted(set(grid.Cs)))
             fitted = {(c.settings.C, c.settings.loss): c for c in found}
             candidates = [fitted[C, pair.loss] for C in grid.Cs for pair in grid.pairs]
-    return Outcome(candidates, best_of(candidates), prepared)
+    return SearchResult(candidates, best_of(candidates), search_data)
 
 
 @contextmanager
@@ -174,7 +178,7 @@ def tabulate(candidates: list[Candidate], trainer: Trainer) -> dict[str, Any]:
         table[f"mean_{name}"] = np.array([getattr(c, name) for c in candidates])
         table[f"std_{name}"] = np.zeros(len(candidates))  # folds are fitted together
     params: list[dict[str, Any]] = [
-        {"C": s.C, "score_scale": c.rung.score_scale, "t1": s.loss.t1, "t2": s.loss.t2}
+        {"C": s.C, "score_scale": c.step.score_scale, "t1": s.loss.t1, "t2": s.loss.t2}
         for c in candidates
         for s in [c.settings]
     ]
@@ -183,11 +187,13 @@ def tabulate(candidates: list[Candidate], trainer: Trainer) -> dict[str, Any]:
     shared = candidates[0].settings
     if shared.column_scale is not None:
         scale = trainer.of_all_columns(shared.column_scale)
-        params = [of_one | {"column_scale": scale} for of_one in params]
+        params = [candidate | {"column_scale": scale} for candidate in params]
     table["params"] = params
     scores = np.array([candidate.scores.by_fold for candidate in candidates]).T
     table |= {f"split{i}_test_score": of_fold for i, of_fold in enumerate(scores)}
     defined = defined_scores(candidates)
     table["mean_test_score"], table["std_test_score"] = defined.mean(0), defined.std(0)
-    table["rank_test_score"] = rankdata(-levels(candidates), "min").astype(np.int32)
+    table["rank_test_score"] = rankdata(-rounded_means(candidates), "min").astype(
+        np.int32
+    )
     return table

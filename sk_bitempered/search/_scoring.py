@@ -1,52 +1,44 @@
-"""Score the folds' models: by accuracy and likelihood, and by the user's `scoring`."""
+"""Score the folds' models: by accuracy and Brier score, and by the user's `scoring`."""
 
 from time import perf_counter
 
 import numpy as np
 
 from .._rows import borrowed_cores
-from .._selection import CrossFit, Folds, Rung
+from .._selection import CrossFit, Folds, PathStep
 from .._solver import Trainer
-from .._validation import LocalSet, hits, row_factors
+from .._validation import LocalSet, hits
 from ._choice import Candidate, Scores
 from ._scorers import UserScorer, score_fold
 
-# The shares of labels drawn at random, under the best of which a likelihood is taken.
-_NOISE_SHARES = 0.03, 0.15, 0.4
-
 
 class FoldScorer:
-    """Scores on the rows held out, which are worth `n_rows` in one round of folds.
-
-    `given` are the same folds, in the rows of X.
-    """
+    """Scores on the rows held out. `given` are the same folds, in the rows of X."""
 
     def __init__(
         self,
         data: LocalSet,
         trainer: Trainer,
         folds: CrossFit,
-        n_rows: float,
-        user: UserScorer | None,
         given: Folds,
+        user: UserScorer | None,
     ) -> None:
         self._data, self._trainer, self._user = data, trainer, user
         self._folds, self._given = folds, given
-        # In this unit, the weights say how much of a score is sampling error.
-        self.weight = folds.weight * (n_rows / trainer.problem.rows.shape.n_rows)
-        self._by_chance = row_factors(folds.held_out.y, trainer.problem.priors)
+        # These add up to the effective sample size, which standard errors need.
+        self.weight = folds.weight * (folds.n_rows / trainer.problem.rows.shape.n_rows)
 
-    def __call__(self, rung: Rung, fit_time: float) -> Candidate:
+    def __call__(self, step: PathStep, fit_time: float) -> Candidate:
         """Score one candidate, with its scores stretched."""
         began, n_folds = perf_counter(), len(self._given.splits)
-        scores = self._scores(rung)
+        scores = self._scores(step)
         score_time = perf_counter() - began
-        return Candidate(rung, scores, fit_time / n_folds, score_time / n_folds)
+        return Candidate(step, scores, fit_time / n_folds, score_time / n_folds)
 
-    def _scores(self, rung: Rung) -> Scores:
+    def _scores(self, step: PathStep) -> Scores:
         y, _, fold, *_ = self._folds.held_out
         with borrowed_cores():
-            fits = self._folds.calibrated(rung.fits, rung.score_scale)
+            fits = self._folds.calibrated(step.fits, step.score_scale)
             probabilities = self._folds.probabilities(fits)
         is_hit = hits(probabilities.argmax(axis=1), y)
         right, total = (
@@ -62,8 +54,4 @@ class FoldScorer:
                 by_fold[i] = score_fold(user, model, self._data, splits[i][1])
         own = hits(y, probabilities) if y.ndim == 1 else np.vecdot(y, probabilities)
         brier = self.weight @ (np.vecdot(probabilities, probabilities) - 2 * own + 1)
-        plain, *noisy = (
-            float(self.weight @ np.log(own + share * (self._by_chance - own) + 1e-300))
-            for share in (1e-6, *_NOISE_SHARES)
-        )
-        return Scores(by_fold, is_hit, brier / (total.sum() or 1), plain, max(noisy))
+        return Scores(by_fold, is_hit, brier / (total.sum() or 1))

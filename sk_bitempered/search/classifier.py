@@ -110,9 +110,9 @@ class BiTemperedClassifierCV(TemperatureSearch):
         """
         with self._all_or_nothing():
             data = check_training_set(self, X, y, sample_weight)
-            outcome = search_by(self, X, data, params)
-            final = outcome.refit(check_search(self).grid.pairs[0])
-            self._record_search(outcome)
+            result = search_by(self, X, data, params)
+            final = result.refit(check_search(self).grid.pairs[0])
+            self._record_search(result)
             with borrowed_cores():
-                self._record(outcome.prepared.trainer, final)
+                self._record(result.search_data.trainer, final)
         return self

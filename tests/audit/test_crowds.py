@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import gaussians, spoil
 
 from sk_bitempered import NoiseCorrectedClassifier, find_label_issues, read_review
-from sk_bitempered.audit._labels import audited_rows, check_given_labels
-from sk_bitempered.audit._noise.dealing import dealing_scores
+from sk_bitempered.audit._labels import audit_labels, check_given_labels
+from sk_bitempered.audit._noise.assignment import assignment_scores
 
 X, TRUE = gaussians(600, [1, 1, 1], 2.5)
 ANSWERS = np.column_stack([spoil(TRUE, 0.2, seed) for seed in (1, 2, 3)])
@@ -33,13 +33,13 @@ def test_batches_of_a_file_that_is_sorted_by_class(features):
     assert error(issues.suggested_label) < error(issues.given_label) / 2
 
 
-def test_the_dealing_scores_are_those_of_a_plain_count():
+def test_the_assignment_scores_are_those_of_a_plain_count():
     random, k = np.random.default_rng(0), 3
     table = np.where(
         random.random((30, 4)) < 0.3, np.nan, random.integers(k, size=(30, 4))
     )
     labels = check_given_labels(None, table, None)
-    observed = audited_rows(labels, 1 + random.random(30), None, None).observed
+    observed = audit_labels(*labels, 1 + random.random(30))
     expected = np.zeros((k, 30))
     for row, who in np.argwhere(table == table):
         counts, total = k * observed.frequencies, k
@@ -53,7 +53,9 @@ def test_the_dealing_scores_are_those_of_a_plain_count():
                 total += observed.weight[other]
         expected[:, row] += counts / total
     expected = np.log(expected / observed.frequencies[:, None] + 1e-9)
-    assert_allclose(dealing_scores(observed, float), expected - expected.mean(axis=0))
+    assert_allclose(
+        assignment_scores(observed, float), expected - expected.mean(axis=0)
+    )
 
 
 @with_or_without_X

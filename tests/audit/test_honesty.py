@@ -95,11 +95,13 @@ def test_wrong_labels_on_hard_rows_are_suspected():
     X, y = gaussians(2000, [1, 1, 1], 6, n_features=250)
     runner_up = np.argsort(X[:, :3], axis=1)[:, 1]
     gap = X[np.arange(2000), y] - X[np.arange(2000), runner_up]
-    slips = np.random.default_rng(0).logistic(size=2000) > gap - 2
+    slips = np.random.default_rng(1).logistic(size=2000) > gap - 2
     given = np.where(slips, runner_up, y)
     quality = find_label_issues(X, given).label_quality
-    by_chance = np.mean(given != y)
-    assert average_precision_score(given != y, -quality) > 2 * by_chance
+    # With the true class means, nearly every slip lies on the wrong side.
+    by_true_means = X[:, :3].max(axis=1) - X[np.arange(2000), given]
+    best = average_precision_score(given != y, by_true_means)
+    assert average_precision_score(given != y, -quality) > 0.95 * best
 
 
 def test_trusted_positives_show_that_most_are_unlabelled():

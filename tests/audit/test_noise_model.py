@@ -8,16 +8,15 @@ from scipy.special import expit, log_softmax, logit, softmax
 from support import gaussians, spoil
 
 from sk_bitempered import find_label_issues
-from sk_bitempered.audit._labels import audited_rows, check_given_labels
-from sk_bitempered.audit._noise.independence import independence
-from sk_bitempered.audit._noise.model import NoiseObjective
+from sk_bitempered.audit._labels import audit_labels, check_given_labels
+from sk_bitempered.audit._noise.dependence import annotator_exponents
+from sk_bitempered.audit._noise.objective import NoiseObjective
 from sk_bitempered.audit._noise.transitions import list_cells
 from sk_bitempered.audit._review.model import ReviewModel, review_inputs
 
 
 def observe(y, table, weight=None, trusted=None):
-    labels = check_given_labels(y, table, None)
-    return audited_rows(labels, weight, trusted, None).observed
+    return audit_labels(*check_given_labels(y, table, None), weight, trusted)
 
 
 def mixed_sources(random):
@@ -36,11 +35,11 @@ def mixed_sources(random):
 def test_the_gradient_is_that_of_the_cost(has_annotators, bias):
     random = np.random.default_rng(0)
     table = mixed_sources(random) if has_annotators else None
-    observed = observe(
+    labels = observe(
         np.arange(50) % 3, table, random.random(50), random.random(50) < 0.2
     )
-    factors = random.uniform(0.3, 1, observed.annotations.n_annotators)
-    objective = NoiseObjective(random.normal(size=(2, 3, 50)), observed, factors)
+    factors = random.uniform(0.3, 1, labels.annotations.n_annotators)
+    objective = NoiseObjective(random.normal(size=(2, 3, 50)), labels, factors)
     at = random.normal(size=objective.start().shape)
     at[2] += bias
     assert_allclose(
@@ -53,21 +52,25 @@ def test_the_transitions_are_those_of_the_whole_table():
     table = 1.0 * random.integers(k, size=(40, 3))
     table[:, 1] %= 2
     table[4:, 2] = np.nan
-    observed = observe(None, table)
-    objective = NoiseObjective(random.normal(size=(1, k, 40)), observed, np.ones(3))
+    labels = observe(None, table)
+    objective = NoiseObjective(random.normal(size=(1, k, 40)), labels, np.ones(3))
     at = random.normal(size=objective.start().shape)
     parameters, cells = objective.split(at), objective.cells
-    _, annotator, label, _ = observed.annotations
+    _, annotator, label, _ = labels.annotations
     assert len(cells.seen) < len(label) * k  # some cells are left to the product
 
-    skill = np.log(0.95 / 0.05 * (k - 1)) + parameters.skill + parameters.own_skill
-    logits = np.where(np.eye(k), skill[:, None, None], parameters.confusion)
-    logits += parameters.popularity[:, None]
-    own = np.tile(parameters.own_popularity[:, None], k)
-    own.ravel()[cells.in_outcomes] += parameters.own_confusion
+    ability = (
+        np.log(0.95 / 0.05 * (k - 1))
+        + parameters.ability
+        + parameters.annotator_ability
+    )
+    logits = np.where(np.eye(k), ability[:, None, None], parameters.confusion)
+    logits += parameters.label_bias[:, None]
+    own = np.tile(parameters.annotator_bias[:, None], k)
+    own.ravel()[cells.in_outcomes] += parameters.annotator_confusion
     logits[annotator, label] += own
     expected = log_softmax(logits, axis=1)[annotator, label]
-    assert_allclose(objective.model(at).of_outcomes, expected)
+    assert_allclose(objective.model(at).log_transitions, expected)
     numerical = approx_fprime(at, lambda v: objective(v)[0])
     assert_allclose(objective(at)[1], numerical, atol=1e-4)
 
@@ -75,15 +78,16 @@ def test_the_transitions_are_those_of_the_whole_table():
 def test_each_annotator_s_outcomes_are_a_distribution():
     random = np.random.default_rng(0)
     table = mixed_sources(random)
-    observed = observe(None, table)
-    objective = NoiseObjective(random.normal(size=(1, 3, 50)), observed, np.ones(4))
+    labels = observe(None, table)
+    objective = NoiseObjective(random.normal(size=(1, 3, 50)), labels, np.ones(4))
     model = objective.model(random.normal(size=objective.start().shape))
     of = [
-        np.exp(model.of_outcomes[observed.annotations.annotator == a]) for a in range(3)
+        np.exp(model.log_transitions[labels.annotations.annotator == a])
+        for a in range(3)
     ]
     assert_allclose(of[0].sum(axis=0), 1)
     assert (of[1].sum(axis=0) < 1).all()  # the rest is for the label that it never used
-    silent = np.exp(model.of_silence)
+    silent = np.exp(model.log_silence)
     assert_allclose(silent + silent * of[2][0], 1)
 
 
@@ -107,15 +111,17 @@ def test_copies_share_one_vote_and_others_keep_theirs():
     random = np.random.default_rng(0)
     truth = random.integers(2, size=2000)
     table = (truth[:, None] + (random.random((2000, 3)) < 0.3)) % 2
-    factors = independence(observe(None, table[:, [0, 0, 0, 1, 2]]), truth, truth)
+    factors = annotator_exponents(
+        observe(None, table[:, [0, 0, 0, 1, 2]]), truth, truth
+    )
     assert_allclose(factors, [1 / 3, 1 / 3, 1 / 3, 1, 1], atol=0.01)
 
 
 def test_errors_against_the_vote_do_not_look_like_copies():
     random = np.random.default_rng(0)
     table = (random.integers(2, size=(2000, 1)) + (random.random((2000, 3)) < 0.3)) % 2
-    observed = observe(None, table)
-    assert_allclose(independence(observed, observed.vote, observed.vote), 1)
+    labels = observe(None, table)
+    assert_allclose(annotator_exponents(labels, labels.vote, labels.vote), 1)
 
 
 def test_annotators_who_share_few_rows_do_not_look_like_copies():
@@ -123,7 +129,7 @@ def test_annotators_who_share_few_rows_do_not_look_like_copies():
     truth, table = random.integers(2, size=1000), np.full((1000, 200), np.nan)
     for who in random.integers(200, size=(8, 1000)):
         table[np.arange(1000), who] = (truth + (random.random(1000) < 0.3)) % 2
-    assert independence(observe(None, table), truth, truth).mean() > 0.7
+    assert annotator_exponents(observe(None, table), truth, truth).mean() > 0.7
 
 
 def test_a_rare_class_does_not_take_over_a_noisy_region():
@@ -140,7 +146,7 @@ def test_rules_are_copies_only_if_they_fire_together_within_a_class():
     truth, labels = random.integers(2, size=2000), np.array([0, 0, 1])
     fires = random.random((2000, 3)) < np.where(truth[:, None] == labels, 0.9, 0.2)
     table = np.where(fires, labels, np.nan)[:, [0, 0, 1, 2]]
-    factors = independence(observe(None, table), truth, truth)
+    factors = annotator_exponents(observe(None, table), truth, truth)
     assert_allclose(factors, [0.5, 0.5, 1, 1], atol=0.05)
 
 

@@ -3,14 +3,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sk_bitempered._rows import Conversion, Selection, convert, row_hashes
+from sk_bitempered._rows import Conversion, Subset, convert, row_hashes
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
 def test_a_sample_stands_for_all_the_rows(is_weighted):
     y = (np.arange(100_000) % 50 == 0).astype(np.uint8)
     weight = np.linspace(0, 4, len(y)) if is_weighted else None
-    sample = Selection(y, weight, None).sample(np.array([0.1, 1]), seed=0)
+    sample = Subset(y, weight, None).sample(np.array([0.1, 1]), seed=0)
     assert_allclose(np.bincount(sample.y), [9800, 2000], rtol=0.03)
     assert_allclose(
         np.bincount(sample.y, sample.weight), np.bincount(y, weight), rtol=0.03
@@ -20,8 +20,8 @@ def test_a_sample_stands_for_all_the_rows(is_weighted):
 
 def test_a_sample_does_not_depend_on_how_the_rows_are_cut():
     y, shares = np.arange(5000) % 2, np.array([0.2, 0.5])
-    whole = Selection(y, None, None).sample(shares, 7).picked
-    later = Selection(y[1234:], None, None).sample(shares, 7, skipped=1234).picked
+    whole = Subset(y, None, None).sample(shares, 7).picked
+    later = Subset(y[1234:], None, None).sample(shares, 7, skipped=1234).picked
     assert_array_equal(later + 1234, whole[whole >= 1234])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import get_scorer_names
-from support import gaussians, risks, spoil
+from support import gaussians, risks
 
 from sk_bitempered import BiTemperedClassifierCV
 from sk_bitempered._validation import LocalSet
@@ -57,14 +57,6 @@ def test_no_score_depends_on_the_names_of_two_classes(scoring):
 def run(X, y):
     data = LocalSet(X, y, None, np.arange(y.max() + 1))
     return search_by(BiTemperedClassifierCV(), X, data, {})
-
-
-def test_allowing_for_random_labels_gains_likelihood_only_where_there_are_some():
-    X, y = risks(2000, 6)
-    for labels, is_noisy in (y, False), (spoil(y, 0.1), True):
-        scores = [candidate.scores for candidate in run(X, labels).candidates]
-        plain = max(s.likelihood for s in scores)
-        assert (max(s.noisy_likelihood for s in scores) > plain + 2) == is_noisy
 
 
 def test_a_search_gives_the_out_of_fold_probabilities_that_it_scored():

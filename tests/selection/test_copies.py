@@ -17,7 +17,9 @@ from sk_bitempered._validation import LocalSet, weigh
 
 def rows_worth(X, y, weight=None, class_weight=None):
     data = LocalSet(X, y, weight, np.arange(y.max() + 1))
-    return draw_sample(Trainer(data, weigh(data, class_weight), True).problem).n_rows
+    return draw_sample(
+        Trainer(data, weigh(data, class_weight), True).problem
+    ).folds.n_rows
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_the_criterion_is_the_least_loss_over_the_stretches(t1, t2, shrinkage):
         return 3 ** (1 - t1) * np.average(losses, weights=weight)
 
     best = minimize_scalar(mean_loss, bounds=(1, 4))
-    held_out = HeldOut(y, weight, np.zeros(500, int), 3)
+    held_out = HeldOut(y, weight, np.zeros(500, int), 3, np.inf)
     found, m, _ = held_out.criterion(Loss(t1, t2), (origin + steps).T, origin[:, None])
     assert_allclose(found, best.fun, rtol=2e-3)
     assert_allclose(m, best.x, rtol=0.02)

@@ -1,13 +1,6 @@
-"""The labels and answers of an audit: checked once, and in one form."""
+"""The labels and answers of an audit: checked once, and in one record."""
 
 from .annotations import Annotations, sum_by
-from .rows import (
-    AuditedRows,
-    Levels,
-    Observed,
-    audited_rows,
-    check_given_labels,
-    shared_index,
-    unique_lots,
-)
-from .table import GivenLabels
+from .index import Levels, index_hashes, index_levels, shared_index
+from .labels import AuditLabels, audit_labels
+from .table import check_given_labels

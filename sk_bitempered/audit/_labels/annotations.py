@@ -17,24 +17,34 @@ class Annotations(NamedTuple):
     table: sparse.csr_array
     annotator: NDArray  # of each outcome
     label: NDArray  # of each outcome
-    n_annotators: int
+    names: NDArray  # of the annotators
+
+    @property
+    def n_annotators(self) -> int:
+        """The number of annotators."""
+        return len(self.names)
 
     @classmethod
     def from_answers(
-        cls, rows: NDArray, annotators: NDArray, labels: NDArray, shape: tuple[int, int]
+        cls,
+        rows: NDArray,
+        annotators: NDArray,
+        labels: NDArray,
+        n_rows: int,
+        names: NDArray,
     ) -> Annotations:
-        """Gather answers, for a `shape` of so many rows and annotators."""
+        """Gather answers, to so many rows, by the annotators of these names."""
         k = int(labels.max(initial=0)) + 1
         outcomes, outcome = np.unique(annotators * k + labels, return_inverse=True)
         entries = np.ones(len(rows), np.float32), (rows, outcome)
-        table = sparse.csr_array(entries, (shape[0], len(outcomes)))
-        return cls(table, outcomes // k, outcomes % k, shape[1])
+        table = sparse.csr_array(entries, (n_rows, len(outcomes)))
+        return cls(table, outcomes // k, outcomes % k, names)
 
     @classmethod
     def from_labels(cls, y: NDArray) -> Annotations:
         """Take one label a row for the answers of a single annotator."""
         rows = np.arange(len(y))
-        return cls.from_answers(rows, 0 * rows, y, (len(y), 1))
+        return cls.from_answers(rows, 0 * rows, y, len(y), np.arange(1))
 
     def answers(self) -> tuple[NDArray, NDArray, NDArray]:
         """Return the row, the annotator and the label of each answer."""
@@ -54,6 +64,17 @@ class Annotations(NamedTuple):
         """Return the answers to some of the rows."""
         return self._replace(table=self.table[rows])
 
+    def relabelled(self, new_labels: NDArray) -> Annotations:
+        """Return the answers under new labels, in the same order; -1 drops one."""
+        label = new_labels[self.label]
+        kept = np.flatnonzero(label >= 0)
+        table = self.table if len(kept) == len(label) else self.table[:, kept]
+        return Annotations(table, self.annotator[kept], label[kept], self.names)
+
+    def by_annotator(self, weight: NDArray) -> NDArray:
+        """Return the weight of the rows that each annotator answered."""
+        return np.bincount(self.annotator, self.table.T @ weight, self.n_annotators)
+
     def votes(self, n_classes: int, weights: NDArray | None = None) -> NDArray:
         """Count the answers as (classes, rows), with a weight for each annotator."""
         ballots = np.zeros((len(self.label), n_classes))
@@ -65,8 +86,7 @@ class Annotations(NamedTuple):
         """Tell the annotators that only ever name one class, and are else silent."""
         counts = self.table.T @ weight
         n_labels = np.bincount(self.annotator, counts > 0, self.n_annotators)
-        n_answers = np.bincount(self.annotator, counts, self.n_annotators)
-        return (n_labels == 1) & (n_answers < (1 - 1e-9) * weight.sum())
+        return (n_labels == 1) & (self.by_annotator(weight) < (1 - 1e-9) * weight.sum())
 
     def are_mostly_rules(self, weight: NDArray) -> bool:
         """Tell whether rules gave most of the answers.
@@ -74,8 +94,8 @@ class Annotations(NamedTuple):
         Rules agree by the words that they share, so their agreement alone cannot tell
         how good they are.
         """
-        counts = self.table.T @ weight
-        return bool(2 * counts @ self.rules(weight)[self.annotator] > counts.sum())
+        counts = self.by_annotator(weight)
+        return bool(2 * counts @ self.rules(weight) > counts.sum())
 
     def majority(self) -> NDArray:
         """Return each row's commonest answer, and -1 if it has none.

@@ -19,11 +19,10 @@ _ABSTAIN = (
 _ENOUGH = 20  # labels or rows; with fewer, the patterns below can be chance
 
 
-def check_annotators(
-    annotations: Annotations, classes: NDArray, names: NDArray
-) -> None:
+def check_annotators(annotations: Annotations, classes: NDArray) -> None:
     """Refuse a column of IDs, and annotators who spell the classes in their own way."""
-    table, annotator, label, n_annotators = annotations
+    table, annotator, label, names = annotations
+    n_annotators = len(names)
     # A row that others have answered too shows whether a label means anything to them.
     n_checked = table.T @ (1.0 * (annotations.counts() > 1))
     is_own = (np.bincount(label).take(label) == 1) & (n_checked > 0)
@@ -57,8 +56,8 @@ def check_not_counts(annotations: Annotations, classes: NDArray) -> None:
     Annotators tend to agree, so their numbers vary together. Counts share a total, so
     that their sum varies far less than that of independent columns.
     """
-    table, annotator, label, n_annotators = annotations
-    n_rows = table.shape[0]
+    table, annotator, label, names = annotations
+    n_rows, n_annotators = table.shape[0], len(names)
     if classes.dtype.kind not in "iub" or classes[0] < 0 or n_rows < _ENOUGH:
         return
     values = classes[label].astype(float)
@@ -84,10 +83,10 @@ def check_abstentions(annotations: Annotations, classes: NDArray, has_y: bool) -
     first, *others = map(str, classes.tolist())
     if first != "-1" or others == ["1"]:  # those would be the two signs
         return
-    table, annotator, label, n_annotators = annotations
+    table, annotator, label, names = annotations
     are_rules = (np.bincount(annotator, label > 0) <= 1).all()
     is_commonest = 2 * np.count_nonzero(annotations.answers()[2]) < table.nnz
-    is_full = table.nnz == table.shape[0] * n_annotators
+    is_full = table.nnz == table.shape[0] * len(names)
     if is_commonest or (is_full and (has_y or len(classes) > 3 or are_rules)):
         raise ValueError(f"annotations holds -1. {_ABSTAIN}")
     warnings.warn(f"-1 in annotations is taken for a class. {_ABSTAIN}", stacklevel=2)

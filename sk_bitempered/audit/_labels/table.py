@@ -1,8 +1,9 @@
-"""Read a user's table of rows by annotators."""
+"""Read the user's y, and table of rows by annotators."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,11 @@ from scipy import sparse
 
 from ..._rows import row_blocks
 from ..._validation import (
+    Labels,
     as_frame,
     check_classes,
     check_container,
+    check_labels,
     check_row_count,
     encode,
     find_classes,
@@ -27,27 +30,37 @@ from .mistakes import (
     check_not_counts,
 )
 
-
-class GivenLabels(NamedTuple):
-    """The labels in use (-1 for none) and any answers, as indices into `classes`."""
-
-    y: NDArray
-    classes: NDArray
-    annotations: Annotations | None = None
-    names: NDArray | None = None  # of the annotators
-    is_vote: bool = False  # the user gave no y
-
-    def among(self, classes: NDArray, positions: NDArray) -> GivenLabels:
-        """Return the labels among more classes, in which these have `positions`."""
-        annotations = self.annotations
-        if annotations is not None:
-            annotations = annotations._replace(label=positions[annotations.label])
-        y = np.where(self.y < 0, -1, positions[self.y])
-        return self._replace(y=y, classes=classes, annotations=annotations)
+_ANSWERS_IN_Y = "If y holds the answers of annotators, pass it as annotations= instead."
 
 
-def check_annotations(table: Any, y: Any, n_rows: int | None) -> GivenLabels:
-    """Check the answers, and the labels in use; where those lack, take the vote."""
+def check_given_labels(
+    y: Any, annotations: Any, n_rows: int | None
+) -> tuple[Labels, Annotations | None]:
+    """Check y and the annotations of so many rows; None takes their own number.
+
+    Where y has no label it takes the vote, and -1 if there is no answer either.
+    """
+    is_table = math.prod(getattr(y, "shape", ())[1:]) > 1
+    try:
+        if annotations is not None and not is_table:
+            return _check_annotations(annotations, y, n_rows)
+        codes, classes = check_labels(y, n_rows or len(read_labels(y)[0]))
+    except ValueError as error:
+        if not is_table:
+            raise
+        raise ValueError(f"{error} {_ANSWERS_IN_Y}") from error
+    if codes.ndim == 2 or annotations is not None:
+        raise ValueError(
+            "An audit needs one label a row, and y holds probabilities. Pass each "
+            "row's likeliest class; probabilities from a model go in as pred_probs. "
+            f"{_ANSWERS_IN_Y}"
+        )
+    return Labels(codes.astype(np.intp), classes), None
+
+
+def _check_annotations(
+    table: Any, y: Any, n_rows: int | None
+) -> tuple[Labels, Annotations]:
     names, shape, found = _read(table)
     n_rows = shape[0] if n_rows is None else n_rows
     if shape[0] > n_rows:
@@ -73,15 +86,15 @@ def check_annotations(table: Any, y: Any, n_rows: int | None) -> GivenLabels:
     classes = _all_classes(answered, in_use)
     labels = encode(values, answered).astype(np.intp)
     labels = encode(answered.astype(classes.dtype), classes).astype(np.intp)[labels]
-    annotations = Annotations.from_answers(rows, annotators, labels, shape)
-    check_annotators(annotations, classes, names)
+    annotations = Annotations.from_answers(rows, annotators, labels, n_rows, names)
+    check_annotators(annotations, classes)
     check_not_counts(annotations, classes)
     if "-1" not in map(str, in_use.tolist()) and -1 not in in_use.tolist():
         check_abstentions(annotations, classes, len(in_use) > 0)
     check_classes(classes, np.bincount(labels, minlength=len(classes)))
     codes = annotations.majority()
     codes[has_label] = encode(given, classes)
-    return GivenLabels(codes, classes, annotations, names, y is None)
+    return Labels(codes, classes), annotations
 
 
 def _read(table: Any) -> tuple[NDArray, tuple[int, int], Iterator[tuple[NDArray, ...]]]:

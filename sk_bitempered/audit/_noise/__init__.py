@@ -1,4 +1,4 @@
 """From answers and predictors to each row's true class: the noise model, calibrated."""
 
 from .consensus import with_first_consensus
-from .posterior import as_trusted_rows_show, unreviewed_posteriors
+from .posterior import undo_swapped_classes, unreviewed_posteriors

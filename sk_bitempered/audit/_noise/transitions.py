@@ -35,14 +35,13 @@ def list_cells(
 ) -> Cells:
     """List every right answer, and each error that the rows hold any evidence on.
 
-    That is a label which its annotator gave where another annotator, or one of the
-    `guesses` (guesses, rows), has another class. Once an annotator has given a label as
-    often as there are classes, it is evidence too which ones it was not given for. A
-    rule has none: with errors of their own, rules that apply to the same rows could
-    make a class of those rows.
+    The error (a, j, z) is listed if a said j of a row for which another annotator, or
+    one of the `guesses` (guesses, rows), has z. If a has said j as often as there are
+    classes, it is listed for every z. A rule has no listed errors, or rules that apply
+    to the same rows could make a class of those rows.
     """
-    table, annotator, label, n_annotators = annotations
-    k, counts = n_classes, table.T @ weight
+    table, annotator, label, names = annotations
+    k, n_annotators, counts = n_classes, len(names), table.T @ weight
     has_evidence = np.zeros((len(label), k), bool)
     if n_annotators > 1:  # one alone has the shared matrix for its own
         rows, _, named = annotations.answers()

@@ -5,29 +5,29 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from ..._rows import row_blocks
-from .._labels import Observed
+from .._labels import AuditLabels
 
 # The normal quantile of a one-sided test at the level 0.01, and the rows that it needs.
-_SKILLED, _FEWEST_TESTED_ROWS = 2.33, 20
-_PLAINLY_BETTER = 3.09  # the normal quantile of a one-sided test at the level 0.001
+_SKILL_QUANTILE, _FEWEST_TESTED_ROWS = 2.33, 20
+_ORDER_QUANTILE = 3.09  # the normal quantile of a one-sided test at the level 0.001
 
 
-def has_skill(scores: NDArray, observed: Observed) -> bool:
+def has_skill(scores: NDArray, labels: AuditLabels) -> bool:
     """Test whether any predictor scores the labels above labels that are shuffled."""
-    vote, weight, total = observed.vote, observed.weight, observed.weight.sum()
+    vote, weight, total = labels.vote, labels.weight, labels.weight.sum()
     if total < _FEWEST_TESTED_ROWS:
         return len(scores) > 0
-    shares = np.bincount(vote, weight, observed.n_classes) / total
-    for of_predictor in scores:
-        means = (of_predictor @ weight.astype(scores.dtype) / total)[:, None]
+    shares = np.bincount(vote, weight, labels.n_classes) / total
+    for predictor in scores:
+        means = (predictor @ weight.astype(scores.dtype) / total)[:, None]
         gain = variance = 0.0
         for part in row_blocks(len(vote), len(shares)):
-            block = of_predictor[:, part] - means
+            block = predictor[:, part] - means
             block -= shares @ block
             gain += block[vote[part], np.arange(block.shape[1])] @ weight[part]
             variance += shares @ block**2 @ weight[part]
-        # Out of fold, two rows vouch for each other, which doubles the variance.
-        if gain > _SKILLED * (2 * variance) ** 0.5 + 1e-6 * total:
+        # Each pair of rows enters the scores of both, which doubles the variance.
+        if gain > _SKILL_QUANTILE * (2 * variance) ** 0.5 + 1e-6 * total:
             return True
     return False
 
@@ -42,10 +42,19 @@ def better_order(labels: NDArray, predicted: NDArray, k: int) -> NDArray | None:
     counts = np.bincount(labels * k + predicted, minlength=k * k).reshape(k, k)
     columns = linear_sum_assignment(counts + np.eye(k) / 2, maximize=True)[1]
     moved = np.flatnonzero(columns != np.arange(k))
-    then, now = counts[moved, columns[moved]].sum(), counts[moved, moved].sum()
+    n_reordered, n_as_given = (
+        counts[moved, columns[moved]].sum(),
+        counts[moved, moved].sum(),
+    )
     # A predictor that says the same of all rows gains nothing over this.
     by_chance = counts.sum(axis=1)[moved] @ counts.sum(axis=0)[columns[moved]]
-    to_beat = max(now, by_chance / counts.sum())
-    is_plain = then > 2 * now and 2 * then > counts[moved].sum()
-    spread = (to_beat * (1 - then / counts.sum()) + now + 1) ** 0.5
-    return columns if is_plain and then - to_beat > _PLAINLY_BETTER * spread else None
+    to_beat = max(n_as_given, by_chance / counts.sum())
+    is_far_better = (
+        n_reordered > 2 * n_as_given and 2 * n_reordered > counts[moved].sum()
+    )
+    spread = (to_beat * (1 - n_reordered / counts.sum()) + n_as_given + 1) ** 0.5
+    return (
+        columns
+        if is_far_better and n_reordered - to_beat > _ORDER_QUANTILE * spread
+        else None
+    )

@@ -14,18 +14,23 @@ from sklearn.utils import Tags, get_tags
 from ..._selection import Copies, Split
 from ..._validation import as_frame, encode_groups, last_step
 from ...search import TemperatureSearch, is_count, make_folds
-from .._labels import AuditedRows
-from .folds import audit_copies, check_partition
+from .._labels import AuditLabels
+from .folds import check_partition, fold_units
 from .standardised import Standardised
 
 
 def out_of_fold(
-    estimator: Any, X: Any, rows: AuditedRows, cv: Any, groups: Any, n_jobs: int | None
+    estimator: Any,
+    X: Any,
+    labels: AuditLabels,
+    cv: Any,
+    groups: Any,
+    n_jobs: int | None,
 ) -> NDArray:
     """Return a classifier's out-of-fold probabilities, as (classes, rows)."""
-    folds, weight = _folds(X, rows, cv, groups), rows.predictor_weight
-    check_partition(folds, len(rows.given))
-    if rows.labels.annotations is not None and weight is not None:
+    folds, weight = _folds(X, labels, cv, groups), labels.predictor_weight
+    check_partition(folds, len(labels.given))
+    if labels.answer_counts is not None and weight is not None:
         # Unanswered rows are left out, as the classifier may take no weights.
         folds = [(train[weight[train] > 0], test) for train, test in folds]
         weight = None if np.isin(weight, (0, 1)).all() else weight
@@ -35,9 +40,9 @@ def out_of_fold(
     }
     with config_context(enable_metadata_routing=False):
         return cross_val_predict(
-            _OfAllClasses(estimator, rows.labels.classes),
+            _OfAllClasses(estimator, labels.classes),
             X,
-            rows.vote,
+            labels.predictor_labels,
             cv=folds,
             n_jobs=n_jobs,
             method="predict_proba",
@@ -45,12 +50,13 @@ def out_of_fold(
         ).T
 
 
-def _folds(X: Any, rows: AuditedRows, cv: Any, groups: Any) -> list[Split]:
-    vote, weight, params = rows.observed.vote, rows.observed.weight, {"groups": groups}
-    copies = Copies(np.arange(len(vote)), weight, are_counts=False)
+def _folds(X: Any, labels: AuditLabels, cv: Any, groups: Any) -> list[Split]:
+    vote, weight, params = labels.vote, labels.weight, {"groups": groups}
+    units = np.arange(len(vote))
     if is_count(cv):
-        copies = audit_copies(standardise_anything(X, weight), vote, weight)
-    return make_folds(cv, X, rows.vote, params, copies).splits
+        units = fold_units(standardise_anything(X, weight), vote, weight)
+    copies = Copies(units, weight, are_counts=False)
+    return make_folds(cv, X, labels.predictor_labels, params, copies).splits
 
 
 def standardise_anything(X: Any, weight: NDArray) -> Standardised:

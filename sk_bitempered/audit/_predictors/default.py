@@ -7,9 +7,9 @@ from scipy import sparse
 
 from ..._rows import borrowed_cores
 from ..._validation import LocalSet
-from ...search import Outcome, TemperatureSearch, search_by
-from .._labels import AuditedRows
-from .folds import audit_copies, check_partition
+from ...search import SearchResult, TemperatureSearch, search_by
+from .._labels import AuditLabels
+from .folds import check_partition, fold_units
 from .geometric import class_means, neighbours
 from .scores import Predictions, empty_scores, fill_scores, gather
 from .standardised import Standardised
@@ -17,30 +17,36 @@ from .standardised import Standardised
 _PRIOR_ROWS = 2  # of the class frequencies, which are added to the neighbours' votes
 
 
+def training_set(X: Any, features: Any, labels: AuditLabels) -> LocalSet:
+    """Return what the linear model is trained on; `features` are X, checked."""
+    y, weight = labels.predictor_labels, labels.predictor_weight
+    return LocalSet(features, y, weight, labels.classes, isinstance(X, np.memmap))
+
+
 def search_and_predict(
     search: TemperatureSearch,
     X: Any,
-    data: LocalSet,
-    rows: AuditedRows,
+    features: Any,
+    labels: AuditLabels,
     params: dict[str, Any],
-) -> tuple[Outcome, Predictions]:
-    """Search by an estimator's parameters. `X` is `data.X` as the user gave it."""
-    observed = rows.observed
-    vote, weight = observed.vote, observed.weight
+) -> tuple[SearchResult, Predictions]:
+    """Search by an estimator's parameters. `features` are X, checked."""
+    data = training_set(X, features, labels)
+    vote, weight = labels.vote, labels.weight
     with borrowed_cores():
         standardised = Standardised(data.X, weight)
-        copies = audit_copies(standardised, vote, weight)
-    outcome = search_by(search, X, data, params, lambda _: copies)
-    splits = outcome.prepared.given.splits
+        units = fold_units(standardised, vote, weight)
+    outcome = search_by(search, X, data, params, units)
+    splits = outcome.search_data.given.splits
     check_partition(splits, len(vote))
     with borrowed_cores():
-        scores = empty_scores(3, observed)
-        fill_scores(scores[0], outcome.out_of_fold().T[rows.active], observed)
+        scores = empty_scores(3, labels)
+        fill_scores(scores[0], outcome.out_of_fold().T[labels.active], labels)
         entries = weight, vote, np.arange(len(vote) + 1)
         memberships = sparse.csc_array(entries, scores.shape[1:])
         scores[1] = class_means(standardised, memberships, splits)
-        votes = neighbours(standardised, vote, weight, observed.n_classes, splits)
-        np.divide(votes, observed.frequencies[:, None], out=scores[2])
+        votes = neighbours(standardised, vote, weight, labels.n_classes, splits)
+        np.divide(votes, labels.frequencies[:, None], out=scores[2])
         np.log(np.add(scores[2], _PRIOR_ROWS, out=scores[2]), out=scores[2])
-        predictions = gather(["search", "class means", "neighbours"], scores, observed)
+        predictions = gather(["search", "class means", "neighbours"], scores, labels)
     return outcome, predictions._replace(X=standardised)

@@ -1,9 +1,9 @@
-"""Folds in which no row is vouched for by its own copy, whatever the rows' order."""
+"""Folds in which no row is predicted from its own copy, whatever the rows' order."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._selection import Copies, Split, near_copies, random_directions
+from ..._selection import Split, near_copies, random_directions
 from .standardised import Standardised
 
 # More identical rows than this, with different labels or making up much of the data,
@@ -11,19 +11,19 @@ from .standardised import Standardised
 _FEW_COPIES, _LARGE_SHARE = 10, 0.05
 
 
-def audit_copies(X: Standardised, y: NDArray, weight: NDArray) -> Copies:
-    """Return the rows that must share a fold: copies and near copies."""
+def fold_units(X: Standardised, y: NDArray, weight: NDArray) -> NDArray:
+    """Return a number for each row, which its copies and near copies share.
+
+    A fit finds near copies only among many columns, where a linear model could memorise
+    them. Neighbours memorise in any number, and by these distances.
+    """
     hashes, known = X.hashes, X.hashes[X.distinct]
     points = X.project(random_directions(X.n_columns))[X.distinct]
     place = np.minimum(known.searchsorted(hashes), len(known) - 1)
     leaders = known[near_copies(points, y[X.distinct])]
     near = np.where(known[place] == hashes, leaders[place], hashes)
-    units = _units(hashes, near, y, weight > 0)
-    return Copies(units, weight, are_counts=False)
 
-
-def _units(hashes: NDArray, near: NDArray, y: NDArray, is_used: NDArray) -> NDArray:
-    """Return a number for each row that its copies share, so as to share its fold."""
+    is_used = weight > 0
     _, first, copy = np.unique(hashes, return_index=True, return_inverse=True)
     sizes = np.bincount(copy, is_used)
     is_mixed = np.bincount(copy, (y != y[first].take(copy)) * is_used) > 0

@@ -7,8 +7,9 @@ means are too rigid for that, and neighbours see what no line separates.
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
 
-from ..._rows import dense, map_row_blocks, row_blocks
+from ..._rows import dense, row_blocks
 from ..._selection import Split
 from .standardised import Standardised
 
@@ -26,16 +27,16 @@ def class_means(
     ]
     sums = np.zeros((len(folds), k, X.n_columns))
     for part in X.blocks(k):
-        block, of_block = X.rows(part), memberships[:, part].astype(X.dtype)
-        for of_fold, mask in zip(sums, masks, strict=True):
-            of_fold += dense((of_block * mask[part]) @ block)
+        block, block_memberships = X.rows(part), memberships[:, part].astype(X.dtype)
+        for class_sums, mask in zip(sums, masks, strict=True):
+            class_sums += dense((block_memberships * mask[part]) @ block)
 
     scores = np.empty((k, X.n_rows), X.dtype)
-    for of_fold, mask, (_, test) in zip(sums, masks, folds, strict=True):
+    for class_sums, mask, (_, test) in zip(sums, masks, folds, strict=True):
         totals = (memberships @ mask.astype(float))[:, None]
-        centre = of_fold.sum(axis=0) / (totals.sum() or 1)
+        centre = class_sums.sum(axis=0) / (totals.sum() or 1)
         # One more row at the centre gives a mean to a class that the fold lacks.
-        offsets = (of_fold - totals * centre) / (totals + 1)
+        offsets = (class_sums - totals * centre) / (totals + 1)
         biases = offsets @ centre + np.vecdot(offsets, offsets) / 2
         columns = np.ascontiguousarray(offsets.T, X.dtype)
         for part in row_blocks(len(test), k, X.entries_per_row):
@@ -68,7 +69,8 @@ def neighbours(
         ballots = sparse.csr_array((shares, (voter, y[train])), (len(first), k))
         references = train[first[:_MOST_REFERENCES]]
         n_near = min(_NEIGHBOURS, -(-len(references) // (2 * k)))
-        near = _nearest(points[test], points[references], n_near)
+        finder = NearestNeighbors(n_neighbors=n_near, algorithm="brute")
+        near = finder.fit(points[references]).kneighbors(points[test])[1]
         by_rank = np.arange(1, n_near + 1) ** -0.5
         for part in row_blocks(len(test), 1, max(n_near, k)):
             n_rows = part.stop - part.start
@@ -77,25 +79,3 @@ def neighbours(
             tally = sparse.csr_array((*entries, starts), (n_rows, len(first)))
             votes[:, test[part]] = (tally @ ballots).toarray().T
     return votes
-
-
-def _nearest(points: NDArray, references: NDArray, n_near: int) -> NDArray:
-    """Return each point's nearest references, in order. All have unit length.
-
-    A reference's number replaces the last bits of its distance, so that a plain
-    partition finds it: several times as fast as scikit-learn's heaps.
-    """
-    columns, numbers = -references.T.astype(float), np.arange(len(references))
-    mask = (1 << len(references).bit_length()) - 1
-    near = np.empty((len(points), n_near), np.min_scalar_type(-mask - 1))
-
-    def fill(part: slice) -> None:
-        distances = points[part] @ columns
-        bits = distances.view(np.int64)
-        bits &= ~mask
-        bits |= numbers
-        distances.partition(n_near - 1)
-        near[part] = np.sort(distances[:, :n_near]).view(np.int64) & mask
-
-    map_row_blocks(fill, len(points), len(references))
-    return near

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._validation import (
+    Labels,
     as_frame,
     check_probabilities,
     check_row_count,
@@ -13,15 +14,18 @@ from ..._validation import (
     encode,
     in_class_order,
 )
-from .._labels import AuditedRows, GivenLabels, Observed, sum_by
+from .._labels import Annotations, AuditLabels, sum_by
 from .checks import better_order
 from .scores import Predictions, empty_scores, fill_scores, gather
 
 
 def named_probabilities(
-    table: Any, labels: GivenLabels, names: NDArray | None = None
-) -> tuple[NDArray, GivenLabels]:
-    """Return probabilities as (classes, rows), and the labels among those classes.
+    table: Any,
+    labels: Labels,
+    annotations: Annotations | None,
+    names: NDArray | None = None,
+) -> tuple[NDArray, Labels, Annotations | None]:
+    """Return probabilities as (classes, rows), and both others in those classes.
 
     Columns may be named by a frame or by `names`. They can then come in any order, and
     name classes that y lacks.
@@ -39,7 +43,7 @@ def named_probabilities(
     n_columns = probabilities.shape[1]
     if names is None:
         if n_columns == len(classes):
-            return probabilities.T, labels
+            return probabilities.T, labels, annotations
         if not (
             classes.dtype.kind in "iuf" and 0 <= classes[0] <= classes[-1] < n_columns
         ):
@@ -55,51 +59,53 @@ def named_probabilities(
             f"{known.tolist()} lack."
         )
     positions = encode(classes.astype(known.dtype), known).astype(np.intp)
-    return probabilities.T, labels.among(known, positions)
+    y = np.where(labels.y < 0, -1, positions[labels.y])
+    annotations = annotations and annotations.relabelled(positions)
+    return probabilities.T, Labels(y, known), annotations
 
 
 def given_predictions(
-    name: str, probabilities: NDArray, rows: AuditedRows, is_frozen: bool
+    name: str, probabilities: NDArray, labels: AuditLabels, is_frozen: bool
 ) -> Predictions:
     """Make a list of one predictor, from its probabilities (classes, rows)."""
-    if len(rows.active) < len(probabilities):
-        probabilities = probabilities[rows.active]
-    scores = empty_scores(1, rows.observed)
+    if len(labels.active) < len(probabilities):
+        probabilities = probabilities[labels.active]
+    scores = empty_scores(1, labels)
     if name == "pred_probs":
-        _check_column_order(probabilities, rows)
+        _check_column_order(probabilities, labels)
     is_certain = probabilities.max(axis=0) == 1
-    certain = float(np.average(is_certain, weights=rows.observed.weight))
+    certain = float(np.average(is_certain, weights=labels.weight))
     if certain:
-        probabilities = _softened(probabilities, certain, rows.observed)
-    fill_scores(scores[0], probabilities, rows.observed)
-    predictions = gather([name], scores, rows.observed)
-    return predictions._replace(are_of_these_rows=not is_frozen, certain_share=certain)
+        probabilities = _softened(probabilities, certain, labels)
+    fill_scores(scores[0], probabilities, labels)
+    predictions = gather([name], scores, labels)
+    return predictions._replace(are_out_of_fold=not is_frozen, certain_share=certain)
 
 
-def no_predictions(observed: Observed) -> Predictions:
+def no_predictions(labels: AuditLabels) -> Predictions:
     """Make a list without any predictor, for answers that come without features."""
-    return gather([], empty_scores(0, observed), observed)
+    return gather([], empty_scores(0, labels), labels)
 
 
-def _softened(probabilities: NDArray, certain: float, observed: Observed) -> NDArray:
-    """Mix in the predictor's record, by the share of rows on which it is certain.
+def _softened(probabilities: NDArray, certain: float, labels: AuditLabels) -> NDArray:
+    """Mix in the predictor's confusion matrix, by the share of rows it is certain of.
 
     Noise shows as labels that disagree however sure the predictor is. One that is
     always sure, as a tree is, cannot show that, and its own errors would pass for
-    noise. Its record is the share of each label among the rows that it gave to a class.
+    noise. The matrix has the share of each label among the rows predicted as a class.
     """
-    weight, k = observed.weight, observed.n_classes
-    record = (sum_by(observed.vote, k) * weight) @ probabilities.T + np.eye(k) / 2
-    mixing = certain * record / record.sum(axis=0) + (1 - certain) * np.eye(k)
+    weight, k = labels.weight, labels.n_classes
+    confusion = (sum_by(labels.vote, k) * weight) @ probabilities.T + np.eye(k) / 2
+    mixing = certain * confusion / confusion.sum(axis=0) + (1 - certain) * np.eye(k)
     return mixing.astype(probabilities.dtype) @ probabilities
 
 
-def _check_column_order(probabilities: NDArray, rows: AuditedRows) -> None:
+def _check_column_order(probabilities: NDArray, labels: AuditLabels) -> None:
     """Refuse columns that plainly fit the labels in another order."""
-    is_used, k = rows.observed.weight > 0, len(probabilities)
-    vote, predicted = rows.observed.vote, probabilities.argmax(axis=0)
+    is_used, k = labels.weight > 0, len(probabilities)
+    vote, predicted = labels.vote, probabilities.argmax(axis=0)
     if (columns := better_order(vote[is_used], predicted[is_used], k)) is not None:
-        classes = rows.labels.classes[rows.active]
+        classes = labels.classes[labels.active]
         raise ValueError(
             f"The columns of pred_probs are read as the classes {classes.tolist()}, "
             "but they fit the labels far better in the order "

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._rows import map_row_blocks
-from .._labels import Observed
+from .._labels import AuditLabels
 from .standardised import Standardised
 
 _SMALLEST_PROBABILITY = 1e-6
@@ -23,9 +23,8 @@ class Predictions(NamedTuple):
     scores: NDArray  # (predictors, classes, rows)
     factors: NDArray  # by which each predictor's scores were brought to that spread
     accuracies: dict[str, float]  # on the labels that they were trained on
-    # The share of random guessing's errors that the best one avoids, in the mean class.
-    lead: float
-    are_of_these_rows: bool = True  # and not by a model that was fitted to others
+    informedness: float  # the best balanced accuracy, from 0 for chance to 1
+    are_out_of_fold: bool = True  # and not by a model that was fitted to others
     certain_share: float = 0.0  # of the rows, on which a user's predictor has no doubt
     X: Standardised | None = None  # the features, for the review model
 
@@ -35,21 +34,21 @@ class Predictions(NamedTuple):
         return not len(self.scores)
 
 
-def score_dtype(observed: Observed) -> np.dtype:
+def score_dtype(labels: AuditLabels) -> np.dtype:
     """Return the type in which tables of classes by rows are kept."""
-    n_entries = observed.n_classes * np.count_nonzero(observed.weight)
+    n_entries = labels.n_classes * np.count_nonzero(labels.weight)
     return np.dtype(np.float64 if n_entries <= _MOST_DOUBLE_ENTRIES else np.float32)
 
 
-def empty_scores(n_predictors: int, observed: Observed) -> NDArray:
+def empty_scores(n_predictors: int, labels: AuditLabels) -> NDArray:
     """Make room for the scores of so many predictors."""
-    shape = n_predictors, observed.n_classes, len(observed.vote)
-    return np.empty(shape, score_dtype(observed))
+    shape = n_predictors, labels.n_classes, len(labels.vote)
+    return np.empty(shape, score_dtype(labels))
 
 
-def fill_scores(out: NDArray, probabilities: NDArray, observed: Observed) -> None:
+def fill_scores(out: NDArray, probabilities: NDArray, labels: AuditLabels) -> None:
     """Write the logarithms of probabilities (classes, rows) over the frequencies."""
-    log_frequencies = np.log(observed.frequencies)[:, None]
+    log_frequencies = np.log(labels.frequencies)[:, None]
 
     def fill(part: slice) -> None:
         logs = np.log(
@@ -66,14 +65,14 @@ def spread(scores: NDArray, weight: NDArray) -> float:
     return float(squares @ weight / (weight.sum() * len(scores))) ** 0.5
 
 
-def gather(names: list[str], scores: NDArray, observed: Observed) -> Predictions:
+def gather(names: list[str], scores: NDArray, labels: AuditLabels) -> Predictions:
     """Centre and scale the scores in place, and measure each predictor's accuracy."""
-    vote, weight = observed.vote, observed.weight
+    vote, weight = labels.vote, labels.weight
     scores -= scores.mean(axis=1, keepdims=True)
-    spreads = np.array([spread(of_one, weight) for of_one in scores]) + 1e-9
+    spreads = np.array([spread(predictor, weight) for predictor in scores]) + 1e-9
     factors = np.append(spreads[:1], spreads[-1:]).max(initial=0) / spreads
     scores *= factors[:, None, None]
-    k, log_frequencies = observed.n_classes, np.log(observed.frequencies)[:, None]
+    k, log_frequencies = labels.n_classes, np.log(labels.frequencies)[:, None]
     totals = np.bincount(vote, weight, k)
     balanced = weight / np.maximum(totals, 1e-300).take(vote) / np.count_nonzero(totals)
 
@@ -88,5 +87,5 @@ def gather(names: list[str], scores: NDArray, observed: Observed) -> Predictions
     n_right, recalls = np.sum(blocks, axis=0)
     found = np.append(n_right, totals.max()) / weight.sum()
     accuracies = dict(zip([*names, "class frequencies"], found.tolist(), strict=True))
-    lead = (recalls.max(initial=1 / k) - 1 / k) / (1 - 1 / k)
-    return Predictions(scores, factors, accuracies, float(lead))
+    informedness = (recalls.max(initial=1 / k) - 1 / k) / (1 - 1 / k)
+    return Predictions(scores, factors, accuracies, float(informedness))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.linalg import eigh
+from sklearn.utils.extmath import randomized_svd
 
 from ..._rows import (
     Conversion,
@@ -108,20 +108,26 @@ class Standardised:
         self.map_blocks(fill, len(directions))
         return found
 
-    def centre(self) -> NDArray:
-        """Return the mean of a sample of the rows."""
-        return self.rows(self.distinct[:_MOST_SAMPLED_ROWS]).mean(axis=0)
-
     @cached_property
     def components(self) -> NDArray:
-        """The rows, centred, along the directions that hold most of their variance."""
+        """The rows, centred, along their leading singular vectors."""
         sampled = self.distinct[:_MOST_SAMPLED_ROWS]
         if self.n_dimensions <= _MOST_DIRECTIONS:
             varying = np.flatnonzero(self._factors)
             blocks = self.map_blocks(lambda _, block: dense(block[:, varying]), 1)
             found = np.concatenate(blocks)
         else:
-            found = self.project(_leading_directions(self.rows(sampled)))
+            sample = self.rows(sampled)
+            found = self.project(
+                randomized_svd(
+                    sample,
+                    _MOST_DIRECTIONS,
+                    n_oversamples=0,
+                    n_iter=2,
+                    transpose=True,
+                    random_state=0,
+                )[2]
+            )
         found -= found[sampled].mean(axis=0)
         return found
 
@@ -136,26 +142,3 @@ def _of_entries(function: Callable[[NDArray], NDArray], X: Any) -> Any:
 def _times_columns(X: Any, factors: NDArray) -> Any:
     each = factors.take(X.indices) if sparse.issparse(X) else factors
     return _of_entries(lambda x: np.multiply(x, each, out=x), X)
-
-
-def _leading_directions(sample: Any) -> NDArray:
-    """Return an orthonormal basis for about the principal components.
-
-    This is subspace iteration (Halko, Martinsson and Tropp, 2011), from random
-    combinations of the rows.
-    """
-    shape = sample.shape[0], _MOST_DIRECTIONS
-    scores = np.random.default_rng(0).normal(size=shape).astype(sample.dtype)
-    for _ in range(3):
-        scores -= scores.mean(axis=0)
-        directions = _orthonormal(sample.T @ scores)
-        scores = sample @ directions
-    return directions.T
-
-
-def _orthonormal(columns: NDArray) -> NDArray:
-    values, vectors = eigh((columns.T @ columns).astype(float), check_finite=False)
-    is_real = values > 100 * np.finfo(columns.dtype).eps * values[-1]
-    return columns @ (vectors[:, is_real] / values[is_real] ** 0.5).astype(
-        columns.dtype
-    )

@@ -18,7 +18,7 @@ from ..._sheet import (
     refuse,
 )
 from ..._validation import is_missing
-from .._labels import AuditedRows
+from .._labels import AuditLabels, index_hashes, index_levels
 from .by_index import USE_THE_SHEET, find_by_index, read_answers
 from .by_key import find_by_key, given_label_faults, order_of_keys, read_lines
 from .sample import drawing_order, interval_widths
@@ -38,21 +38,21 @@ class Reviews(NamedTuple):
     lines: NDArray | None  # the rows as they stood on sheets, if they did
 
 
-def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
+def check_reviews(reviewed: Any, labels: AuditLabels) -> Reviews:
     """Read the argument `reviewed`."""
-    n_rows = len(rows.given)
+    n_rows = len(labels.given)
     is_unsure, is_blank = np.zeros((2, n_rows), bool)
     reviews = Reviews(np.full(n_rows, -1), is_unsure, is_blank, None, None)
     if reviewed is None:
         return reviews
     is_frame = hasattr(reviewed, "iloc") and reviewed.ndim == 2
     if is_frame and {KEY, GIVEN, ANSWER} <= set(reviewed.columns):
-        return _of_sheets(reviewed, rows, reviews)
+        return _from_sheets(reviewed, labels, reviews)
     reviewed, is_random = read_answers(reviewed)
-    found = np.array(find_by_index(reviewed, rows), np.intp)
+    found = np.array(find_by_index(reviewed, labels), np.intp)
     places = [f"the row {name!r}" for name in reviewed.keys()]  # noqa: SIM118
     cells = [cell for _, cell in reviewed.items()]
-    _check_lost_classes(cells, rows.labels.classes.tolist())
+    _check_lost_classes(cells, labels.classes.tolist())
     refuse(
         [
             f"reviewed names {place}, which X does not have. Rows go by the pandas "
@@ -62,37 +62,37 @@ def check_reviews(reviewed: Any, rows: AuditedRows) -> Reviews:
             if row < 0 and not is_missing(cell)
         ][:1]
     )
-    refuse(_enter(reviews, places, found, cells, rows))
+    refuse(_enter(reviews, places, found, cells, labels))
     if len(cells) == n_rows:  # a column for all rows, and no list that was sent out
         reviews.is_blank[:] = False
-    order = _narrowest(reviews, rows.lots(), [])
+    order = _narrowest(reviews, index_hashes(index_levels(labels.index)), [])
     is_drawn = np.isin(order, found[is_random])
     return reviews._replace(order=np.append(order[is_drawn], order[~is_drawn]))
 
 
-def _of_sheets(frame: Any, rows: AuditedRows, reviews: Reviews) -> Reviews:
-    lines, lots = read_lines(frame), rows.lots()
-    found, y = find_by_key(lines, frame.index, rows, lots), rows.labels.y
+def _from_sheets(frame: Any, labels: AuditLabels, reviews: Reviews) -> Reviews:
+    lines, hashes = read_lines(frame), index_hashes(index_levels(labels.index))
+    found, y = find_by_key(lines, frame.index, labels, hashes), labels.y
     places = [f"the row of {place}" for place in lines.places]
-    faults = given_label_faults(lines, found, rows)
-    refuse(faults + _enter(reviews, places, found, lines.answers, rows))
-    kept, classes = found[found >= 0], rows.labels.classes.tolist()
-    _check_words(reviews, kept, lines.answers, rows)
+    faults = given_label_faults(lines, found, labels)
+    refuse(faults + _enter(reviews, places, found, lines.answers, labels))
+    kept, classes = found[found >= 0], labels.classes.tolist()
+    _check_words(reviews, kept, lines.answers, labels)
 
     dropped = [lines.answers[i] for i in np.flatnonzero(found < 0)]
     shown = [lines.given[i] for i in np.flatnonzero(found < 0)]
     pairs = zip(match(dropped, classes), match(shown, classes), strict=True)
     are_corrections = [0 <= answer != given for answer, given in pairs]
-    is_right = (reviews.answers < 0) | (reviews.answers == rows.given)
+    is_right = (reviews.answers < 0) | (reviews.answers == labels.given)
     if sum(are_corrections) >= _FEW_LINES and all(are_corrections) and is_right.all():
         raise ValueError(
             "All the rows that the review found wrong have been dropped from X, so the "
             "rest would pass for a sample without any error. Keep those rows."
         )
-    labels, orders = (len(y), digest_of(y)), []
-    if all(key.labels == labels and key.turn is not None for key in lines.keys):
+    audit, orders = (len(y), digest_of(y)), []
+    if all(key.labels == audit and key.position is not None for key in lines.keys):
         orders.append(order_of_keys(lines, found, len(y)))
-    return reviews._replace(order=_narrowest(reviews, lots, orders), lines=kept)
+    return reviews._replace(order=_narrowest(reviews, hashes, orders), lines=kept)
 
 
 def _enter(
@@ -100,10 +100,10 @@ def _enter(
     places: list[str],
     found: NDArray,
     cells: list[Any],
-    rows: AuditedRows,
+    labels: AuditLabels,
 ) -> list[str]:
     """Write the answers into `reviews`, and return a message for each faulty one."""
-    classes, faults = rows.labels.classes[rows.active].tolist(), []
+    classes, faults = labels.classes[labels.active].tolist(), []
     answers = zip(places, found, cells, match(cells, classes), strict=True)
     for place, row, cell, index in (answer for answer in answers if answer[1] >= 0):
         word = caseless(cell)
@@ -114,7 +114,7 @@ def _enter(
             reviews.is_unsure[row] = True
             continue
         if index < 0 and word == SAME:
-            index = rows.given[row]
+            index = labels.given[row]
         elif word == SAME and as_written(cell) != as_written(classes[index]):
             index = -1  # it could be the word, or a class such as "Same"
         if index < 0:
@@ -133,7 +133,7 @@ def _enter(
 
 
 def _narrowest(
-    reviews: Reviews, lots: NDArray | None, orders: list[NDArray]
+    reviews: Reviews, hashes: NDArray | None, orders: list[NDArray]
 ) -> NDArray:
     """Return the order that the reviewed rows were drawn in.
 
@@ -141,16 +141,16 @@ def _narrowest(
     """
     is_known = (reviews.answers >= 0) | reviews.is_unsure
     n_rows = len(is_known)
-    orders = [drawing_order(n_rows, lots), drawing_order(n_rows), *orders]
+    orders = [drawing_order(n_rows, hashes), drawing_order(n_rows), *orders]
     return min(orders, key=lambda o: interval_widths(is_known[o], n_rows).min())
 
 
 def _check_words(
-    reviews: Reviews, kept: NDArray, cells: list[Any], rows: AuditedRows
+    reviews: Reviews, kept: NDArray, cells: list[Any], labels: AuditLabels
 ) -> None:
     """Refuse a sheet on which "same" or "?" may not mean what it is read as."""
-    classes = rows.labels.classes[rows.active].tolist()
-    answers, given = reviews.answers[kept], rows.given[kept]
+    classes = labels.classes[labels.active].tolist()
+    answers, given = reviews.answers[kept], labels.given[kept]
     for index in (i for i, label in enumerate(classes) if caseless(label) == SAME):
         of_others = (given != index) & (answers >= 0)
         is_named = (answers == given)[of_others].any()

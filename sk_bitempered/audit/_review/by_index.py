@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._sheet import ANSWER, as_written, match
-from .._labels import AuditedRows
+from .._labels import AuditLabels
 
 IS_RANDOM = "is_random"
 USE_THE_SHEET = "A sheet from write_review, read by read_review, has no such trouble."
@@ -43,9 +43,9 @@ def read_answers(reviewed: Any) -> tuple[Any, NDArray]:
     return reviewed[ANSWER].rename(None), is_random.to_numpy(bool)
 
 
-def find_by_index(reviewed: Any, rows: AuditedRows) -> list[int]:
+def find_by_index(reviewed: Any, labels: AuditLabels) -> list[int]:
     """Return the position of each answer's row, and -1 if there is no such row."""
-    names, n_rows = list(reviewed.keys()), len(rows.given)
+    names, n_rows = list(reviewed.keys()), len(labels.given)
     is_series = hasattr(reviewed, "iloc")
     is_renumbered = 2 < len(names) < n_rows and names == list(range(len(names)))
     if is_series and reviewed.name == ANSWER and is_renumbered:
@@ -53,8 +53,8 @@ def find_by_index(reviewed: Any, rows: AuditedRows) -> list[int]:
             "reviewed is numbered 0, 1, 2, ..., so it has lost the rows that it is "
             f"about. Read the file with index_col=0. {USE_THE_SHEET}"
         )
-    if names and rows.index is not None:
-        return _in_index(names, rows.index)
+    if names and labels.index is not None:
+        return _in_index(names, labels.index)
     if any(isinstance(name, bool | np.bool_) for name in names):
         raise TypeError("reviewed must be keyed by row numbers, and not by a mask.")
     positions = [

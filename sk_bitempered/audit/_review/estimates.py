@@ -9,7 +9,7 @@ from .intervals import Estimate, estimate_new_share, estimate_share, jeffreys_in
 from .sample import random_sample
 
 
-class Chances(NamedTuple):
+class TopClasses(NamedTuple):
     """A posterior in brief: the given label's part of it, and its strongest rival's."""
 
     given: NDArray
@@ -20,18 +20,18 @@ class Chances(NamedTuple):
 
     def of(self, classes: NDArray | int) -> NDArray:
         """Return the probability that each row is truly of this class; -2 is none."""
-        quality, of_other = np.nan_to_num([self.quality, self.other_probability])
-        rest = (1 - quality - of_other) / max(self.n_classes - 2, 1)
+        quality, other = np.nan_to_num([self.quality, self.other_probability])
+        rest = (1 - quality - other) / max(self.n_classes - 2, 1)
         cases = classes == self.given, classes == self.other, np.greater(classes, -1)
-        return np.select(cases, [quality, of_other, rest])
+        return np.select(cases, [quality, other, rest])
 
 
-class Truth(NamedTuple):
+class TrueClasses(NamedTuple):
     """All that an audit knows of the rows' true classes, as indices."""
 
     known: NDArray  # -1 for a row that is neither reviewed nor trusted
-    now: Chances
-    unreviewed: Chances
+    now: TopClasses
+    unreviewed: TopClasses
     weight: NDArray
     order: NDArray  # of the random draw
 
@@ -62,16 +62,14 @@ class Truth(NamedTuple):
             is_predicted, sizes = predicted == c, self.weight * self._outcomes(c)
             in_class = int((self.known[sample] == c).sum())
             expected = sizes.sum() / self.weight.sum()
-            share[:] = _steadied(self.accuracy(c, True), in_class, expected)
+            share[:] = _shrunk(self.accuracy(c, True), in_class, expected)
             hits = sizes @ is_predicted
             if (total := self.weight @ is_predicted) > 0:
                 n = int(is_predicted[sample].sum())
-                precision[:] = _steadied(
-                    self.accuracy(c, is_predicted), n, hits / total
-                )
+                precision[:] = _shrunk(self.accuracy(c, is_predicted), n, hits / total)
             if sizes.any():
                 found = self._recall(c, is_predicted, sample)
-                recall[:] = _steadied(found, in_class, hits / sizes.sum())
+                recall[:] = _shrunk(found, in_class, hits / sizes.sum())
         return table
 
     def _recall(self, c: int, is_predicted: NDArray, sample: NDArray) -> Estimate:
@@ -100,7 +98,7 @@ class Truth(NamedTuple):
         return np.array([self.unreviewed.of(predicted), predicted == self.now.given])
 
 
-def _steadied(found: Estimate, n_sampled: int, expected: float) -> Estimate:
+def _shrunk(found: Estimate, n_sampled: int, expected: float) -> Estimate:
     """Let the audit's expectation count as one more row, for a class that has few."""
     estimate = (found.estimate * n_sampled + expected) / (n_sampled + 1)
     return found._replace(estimate=min(max(estimate, found.low), found.high))

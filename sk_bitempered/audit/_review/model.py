@@ -1,8 +1,8 @@
 """Learn, from the rows that were reviewed, what is wrong with all the others.
 
-    log P(z | row) = log p[z] + Σ_m w_m s_m[z] + Σ_j share_j · table[z, j]
-                     + (trust_0 · (1 - p[z]) + trust_1 · p[z]) · share_z
-                     + Σ_a trust_a [a said z] + constant
+    log P(z | row) = log p[z] + Σ_m w_m s_m[z] + Σ_j table[z, j] · share_j
+                     + (u · (1 - p[z]) + v · p[z]) · share_z
+                     + Σ_a annotator_weight_a · [a said z] + constant
 
 Here p is the posterior before any review, s are predictors' scores, and `share` is the
 row's votes. All parameters have normal priors about zero, so few answers change little.
@@ -23,7 +23,7 @@ from .._logits import softmax_and_normalizer
 # are several and alike, and would add up.
 _SCORE_SCALE = 0.5
 _SELECTION_SCALE = 10.0  # as good as no prior
-_LEAST_DOUBT = 0.03  # spread over the classes, so that reviews can revive any of them
+_SMOOTHING = 0.03  # of p, spread over the classes so that reviews can raise any of them
 
 
 class ReviewInputs(NamedTuple):
@@ -41,7 +41,7 @@ def review_inputs(
     """Gather the inputs from the unreviewed posterior and scores of unit spread."""
     shares = annotations.votes(len(posterior)) / np.maximum(annotations.counts(), 1)
     shares = shares.astype(posterior.dtype, order="C")
-    offsets = np.log(posterior + _LEAST_DOUBT / len(posterior))
+    offsets = np.log(posterior + _SMOOTHING / len(posterior))
     terms = np.array([shares * (1 - posterior), shares * posterior, *scores])
     return ReviewInputs(offsets, terms, shares, annotations)
 
@@ -84,22 +84,24 @@ class ReviewModel:
         rows = self._reviewed
         logits = self._logits(rows, variables)
         logits += _SELECTION_SCALE * variables[-self._k :, None] * self._is_picked
-        by_logit, normalizers = softmax_and_normalizer(logits)
-        by_logit[self._at_truth] -= 1
+        d_logits, normalizers = softmax_and_normalizer(logits)
+        d_logits[self._at_truth] -= 1
         row, annotator, label = rows.annotations.answers()
         gradient = [
-            np.einsum("mkn,kn->m", rows.terms, by_logit),
-            (by_logit @ rows.shares.T).ravel(),
-            np.bincount(annotator, by_logit[label, row], rows.annotations.n_annotators),
-            by_logit @ self._is_picked,
+            np.einsum("mkn,kn->m", rows.terms, d_logits),
+            (d_logits @ rows.shares.T).ravel(),
+            np.bincount(annotator, d_logits[label, row], rows.annotations.n_annotators),
+            d_logits @ self._is_picked,
         ]
         cost = (normalizers - logits[self._at_truth]).sum() + variables @ variables / 2
         return float(cost), variables + self._scales * np.concatenate(gradient)
 
     def _logits(self, rows: ReviewInputs, variables: NDArray) -> NDArray:
-        weights, table, trust, _ = np.split(self._scales * variables, self._cuts)
+        weights, table, annotator_weights, _ = np.split(
+            self._scales * variables, self._cuts
+        )
         logits = rows.offsets + np.einsum("m,mkn->kn", weights, rows.terms)
         logits += table.reshape(self._k, -1) @ rows.shares
-        if trust.any():
-            logits += rows.annotations.votes(self._k, trust)
+        if annotator_weights.any():
+            logits += rows.annotations.votes(self._k, annotator_weights)
         return logits

@@ -21,8 +21,8 @@ def check_plausible(reviews: Reviews, posterior: NDArray, given: NDArray) -> Non
     is_answered = (answers >= 0) & (given >= 0)
     if not is_answered.any():
         return
-    is_sound = is_answered & (quality >= max(np.nanquantile(quality, 0.25), 0.5))
-    rows = np.flatnonzero(is_sound)
+    is_unsuspected = is_answered & (quality >= max(np.nanquantile(quality, 0.25), 0.5))
+    rows = np.flatnonzero(is_unsuspected)
     n_answers = is_answered.sum()
     is_none_right = (answers != given)[is_answered].all()
     n_skipped = (reviews.is_blank & (quality < quality[is_answered].max())).sum()

@@ -9,15 +9,15 @@ they have one, so sorting or dropping rows leaves a start a start.
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._sheet import lots_of
+from ..._sheet import stable_hashes
 
 _SUSPECT_EVERY = 5  # one row in so many is a top suspect
 _QUANTILE = 1.96  # times the root of 1 / n, the greatest width of a 95% interval
 
 
-def drawing_order(n_rows: int, lots: NDArray | None = None) -> NDArray:
-    """Return the row numbers in the order of their lots, by default their own."""
-    return np.argsort(lots_of(np.arange(n_rows)) if lots is None else lots)
+def drawing_order(n_rows: int, hashes: NDArray | None = None) -> NDArray:
+    """Return the row numbers in the order of these hashes, or else of their own."""
+    return np.argsort(stable_hashes(np.arange(n_rows)) if hashes is None else hashes)
 
 
 def rows_to_review(

@@ -1,38 +1,36 @@
-"""How far each annotator is a source of its own, and not a copy of others."""
+"""Discount the annotators whose errors are correlated, as those of copies are."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._rows import row_blocks
-from .._labels import Observed, sum_by
+from .._labels import AuditLabels, sum_by
 
 _MOST_PAIRS = 5_000_000  # of answers to one row; rows beyond these would add little
 
 
-def independence(observed: Observed, reference: NDArray, of_rules: NDArray) -> NDArray:
-    """Return 1 / (1 + Σ_b r²_ab) for each annotator a.
+def annotator_exponents(
+    labels: AuditLabels, reference: NDArray, for_rules: NDArray
+) -> NDArray:
+    """Return ω_a = 1 / (1 + Σ_b r²_ab) for each annotator a.
 
     r_ab is the correlation of a and b that the `reference` classes leave unexplained;
-    for rules, the classes `of_rules`. So m copies of one source count 1 / m each, and
+    for rules, the classes `for_rules`. So m copies of one source count 1 / m each, and
     annotators who err apart count in full.
     """
-    annotations, weight = observed.annotations, observed.weight
+    annotations, weight = labels.annotations, labels.weight
     n_pairs = int(np.square(annotations.counts()[weight > 0], dtype=float).sum())
     kept = np.flatnonzero(weight)[:: max(n_pairs // _MOST_PAIRS, 1)]
-    rows, annotators, labels = annotations.take(kept).answers()
+    rows, annotators, label = annotations.take(kept).answers()
     is_rule = annotations.rules(weight)[annotators]
-    shape, weight, reference = (
-        (len(kept), annotations.n_annotators),
-        weight[kept],
-        reference[kept],
-    )
-
+    shape = len(kept), annotations.n_annotators
+    weight, reference = weight[kept], reference[kept]
     entries = rows[is_rule], annotators[is_rule]
     firing = sparse.csr_array((np.ones(is_rule.sum()), entries), shape)
-    copies = _shared_firing(firing, weight, of_rules[kept], observed.n_classes)
-    rows, annotators, labels = rows[~is_rule], annotators[~is_rule], labels[~is_rule]
-    copies += _shared_errors(labels != reference[rows], rows, annotators, weight, shape)
+    copies = _shared_firing(firing, weight, for_rules[kept], labels.n_classes)
+    rows, annotators, label = rows[~is_rule], annotators[~is_rule], label[~is_rule]
+    copies += _shared_errors(label != reference[rows], rows, annotators, weight, shape)
     return 1 / (1 + np.maximum(copies, 0))
 
 
