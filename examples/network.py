@@ -21,7 +21,7 @@ from sk_bitempered.torch import BiTemperedLoss
 WRONG_SHARE, N_EPOCHS = 0.3, 150
 LOSSES = {
     "cross entropy": torch.nn.CrossEntropyLoss(),
-    "bi-tempered, t1 = 0.5, t2 = 1.5": BiTemperedLoss(0.5, 1.5),
+    "bi-tempered, t1 = 0.8, t2 = 1.2": BiTemperedLoss(0.8, 1.2),
 }
 OPTIMIZERS = {
     "SGD": partial(torch.optim.SGD, lr=0.01, momentum=0.9),

@@ -11,7 +11,7 @@ from .audit import (
 from .classifier import BiTemperedClassifier
 from .search import BiTemperedClassifierCV
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "BiTemperedClassifier",

@@ -7,7 +7,7 @@ from typing import Any
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-FORMAT = 4  # releases 0.1.0 to 0.3.0 wrote formats 1 to 3, the first without a number
+FORMAT = 4  # release 0.4.0; 0.1.0 wrote format 1, without a number
 
 State = dict[str, Any]
 

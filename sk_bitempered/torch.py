@@ -298,10 +298,10 @@ class _Loss(torch.autograd.Function):
         ctx.save_for_backward(*output[1 : 3 if inputs[1].requires_grad else 2])
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor | None, *of_gradients: Any) -> Any:
+    def backward(ctx: Any, upstream: Tensor | None, *d_gradients: Any) -> Any:
         # The compiler passes zeros for unused outputs, and has its own refusal.
         if (
-            any(g is not None for g in of_gradients)
+            any(g is not None for g in d_gradients)
             and not torch.compiler.is_compiling()
         ):
             raise NotImplementedError(

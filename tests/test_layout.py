@@ -31,6 +31,24 @@ ORDER = [
     "torch",
     "jax",
 ]
+AUDIT_ORDER = [
+    "_logits",
+    "_labels",
+    "_predictors",
+    "_noise",
+    "_review",
+    "_findings",
+    "_weights",
+    "_annotators",
+    "_correction",
+    "_own_accuracy",
+    "_migration",
+    "issues",
+    "_report",
+    "classifier",
+    "_find",
+    "__init__",
+]
 SOURCES = sorted(
     {path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py")}
     - {Path("__init__.py")}
@@ -58,21 +76,33 @@ def imports_of(source, package):
 
 def broken_rules(source, path):
     """Yield the imports that the file at `path`, inside the package, may not make."""
-    part, package = Path(path.parts[0]).stem, ".".join([PACKAGE.name, *path.parts[:-1]])
-    for module, name in imports_of(source, package):
+    own = path.with_suffix("").parts
+    for module, name in imports_of(source, ".".join([PACKAGE.name, *own[:-1]])):
+        target = module.split(".")[1:]
         # From the package itself, the name has to be a part: all else lies on top.
-        target, *inner = module.split(".")[1:] or [name]
-        if target not in ORDER[: ORDER.index(part) + 1]:
-            yield "upward", module, name
-        elif target not in (part, "loss") and (inner or is_module(target, name)):
-            yield "past the front door", module, name
-        elif name.startswith("_") and name not in ORDER and not is_module(part, name):
+        if not target or is_module(target, name):
+            target.append(name)
+        elif name.startswith("_"):
             yield "private", module, name
+        depth = int(own[0] == target[0] == "audit")
+        order = AUDIT_ORDER if depth else ORDER
+        part, (other, *inner) = own[depth], target[depth:] or ["__init__"]
+        if other not in order[: order.index(part) + 1]:
+            yield "upward", module, name
+        elif other not in (part, "loss") and inner:
+            yield "past the front door", module, name
 
 
-def is_module(part, name):
-    path = PACKAGE / part / name
+def is_module(parts, name):
+    path = PACKAGE.joinpath(*parts, name)
     return bool(name) and (path.is_dir() or (path.parent / f"{name}.py").exists())
+
+
+def test_the_only_public_modules_are_those_that_users_or_pickles_name():
+    names = {path.with_suffix("").as_posix() for path in SOURCES}
+    public = {name for name in names if "/_" not in f"/{name}"}
+    pickled = {"classifier", "search/classifier", "audit/classifier", "audit/issues"}
+    assert public == pickled | {"jax", "torch"}
 
 
 @pytest.mark.parametrize("path", SOURCES, ids=str)
@@ -90,9 +120,12 @@ def test_imports_run_one_way_and_through_the_front_door(path):
         ("loss/a.py", "from sk_bitempered import LabelIssues", "upward"),
         ("_base.py", "from . import search", "upward"),
         ("search/b/a.py", "def f():\n    from ...plot import a", "upward"),
-        ("audit/b/a.py", "from ...search._grid import a", "past the front door"),
-        ("audit/a.py", "from ..search import _grid", "past the front door"),
-        ("audit/a.py", "from .b import _a", "private"),
+        ("audit/_noise/a.py", "from ...search._grid import a", "past the front door"),
+        ("audit/_report.py", "from ..search import _grid", "past the front door"),
+        ("audit/_report.py", "from ._noise.model import a", "past the front door"),
+        ("audit/_noise/a.py", "from .._review import a", "upward"),
+        ("audit/_labels/a.py", "from .. import LabelIssues", "upward"),
+        ("audit/_report.py", "from ._weights import _a", "private"),
     ],
 )
 def test_each_way_to_break_the_rules_is_seen(path, line, rule):

@@ -106,8 +106,9 @@ def test_each_stored_field_survives(path):
     assert_survives(fields, vars(opened), path.stem)
 
 
-def test_an_audit_of_0_3_0_keeps_its_annotators_and_its_reviews():
-    stored = Path(__file__).parent / "pickles" / "audit-0.3.0.issues"
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_a_stored_audit_keeps_its_annotators_and_its_reviews(release):
+    stored = Path(__file__).parent / "pickles" / f"audit-{release}.issues"
     issues, annotators, estimate = pickle.loads(stored.read_bytes())
     assert issues.by_annotator()["accuracy"].to_dict() == annotators
     assert_allclose(issues.estimate_accuracy(issues.given_label), estimate)

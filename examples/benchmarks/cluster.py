@@ -1,4 +1,4 @@
-"""Time a long fit in memory, on a memory map, on Dask, and by dask-ml.
+"""Time a long fit in memory, on a memory map, on Dask, and by scikit-learn.
 
 python examples/benchmarks/cluster.py [--quick]
 """
@@ -14,10 +14,10 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import psutil
-from dask_ml.linear_model import LogisticRegression
 from distributed import Client, wait
 from reporting import machine, option_parser, write_table
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from sk_bitempered import BiTemperedClassifier
 
@@ -68,14 +68,14 @@ def measure(model: Any, X: Any, y: Any) -> dict[str, float]:
     }
 
 
-def on_cluster(models: dict[str, Any], X: Any, y: Any) -> dict[str, dict[str, float]]:
+def on_cluster(X: Any, y: Any) -> dict[str, float]:
     with (
         Client(host="127.0.0.1", dashboard_address="127.0.0.1:0") as client,
         warnings.catch_warnings(action="ignore"),
     ):
         X, y = client.persist([X, y])
         wait([X, y])
-        return {name: measure(model, X, y) for name, model in models.items()}
+        return measure(BiTemperedClassifier(), X, y)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -88,10 +88,10 @@ def main(arguments: list[str] | None = None) -> None:
         da.store(X, np.lib.format.open_memmap(path, "w+", float, X.shape))
         for name, mode in ("memory map", "r"), ("in memory", None):
             rows[name] = measure(BiTemperedClassifier(), np.load(path, mode), labels)
-
-    # dask-ml's default solver, ADMM, is slower still. Newton's has no penalty.
-    peers = {f"dask-ml, {s}": LogisticRegression(solver=s) for s in ("newton", "lbfgs")}
-    rows |= on_cluster({"Dask": BiTemperedClassifier()} | peers, X, y)
+        for solver in "lbfgs", "newton-cholesky":
+            peer = LogisticRegression(solver=solver)
+            rows[f"scikit-learn, {solver}"] = measure(peer, np.load(path), labels)
+    rows["Dask"] = on_cluster(X, y)
     table = pd.DataFrame.from_dict(rows, orient="index")
     write_table(table, options.out / "cluster.md", ".3g")
 

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from sk_bitempered.torch import BiTemperedLoss
 
-LOSSES = {"CE": torch.nn.CrossEntropyLoss(), "ours": BiTemperedLoss(0.5, 1.5)}
+LOSSES = {"CE": torch.nn.CrossEntropyLoss(), "ours": BiTemperedLoss(0.8, 1.2)}
 OPTIMIZERS = {
     "SGD": partial(torch.optim.SGD, lr=0.01, momentum=0.9, fused=True),
     "Adam": partial(torch.optim.Adam, fused=True),

@@ -47,18 +47,18 @@ def check_pairing(
     X: Any,
     values: Any,
     name: str,
-    of_X: IndexDigest | None,
-    of_values: IndexDigest | None,
+    X_digest: IndexDigest | None,
+    digest: IndexDigest | None,
 ) -> None:
     """Check the order of `values`, by the digests of the indexes if both have one."""
-    if of_X and of_values:
-        has_same_entries = of_X.entries == of_values.entries
-        if has_same_entries and of_X.order != of_values.order:
+    if X_digest and digest:
+        has_same_entries = X_digest.entries == digest.entries
+        if has_same_entries and X_digest.order != digest.order:
             raise _error(f"X and {name} have the same index, but in different orders.")
         # Known divisions mean a sorted index: any later pass has this order too.
-        if has_same_entries and not of_X.repeats and _are_sorted(X, values):
+        if has_same_entries and not X_digest.repeats and _are_sorted(X, values):
             return
-        if of_X.repeats and of_values.repeats and _were_computed_apart(X, values):
+        if X_digest.repeats and digest.repeats and _were_computed_apart(X, values):
             raise _error(
                 f"X and {name} were persisted or computed apart, and their index "
                 "repeats, so it cannot show that their rows are in the same order."

@@ -22,20 +22,22 @@ def row_hashes(X: Any) -> NDArray:
             lambda part: X[part].any(axis=0), X.shape[0], 1, X.shape[1]
         )
         is_used = np.any(blocks, axis=0)
-    odd = np.ones(X.shape[1], np.uint64)
-    odd[is_used] |= np.random.default_rng(0).integers(
+    multipliers = np.ones(X.shape[1], np.uint64)
+    multipliers[is_used] |= np.random.default_rng(0).integers(
         2**64, size=is_used.sum(), dtype=np.uint64
     )
 
-    def of_block(part: slice) -> NDArray:
+    def hash_block(part: slice) -> NDArray:
         block = X[part]
         if not sparse.issparse(block):
-            return np.einsum("ij,j->i", _bits(block), odd)
-        terms = np.append(np.uint64(0), _bits(block.data) * odd.take(block.indices))
+            return np.einsum("ij,j->i", _bits(block), multipliers)
+        terms = np.append(
+            np.uint64(0), _bits(block.data) * multipliers.take(block.indices)
+        )
         return np.diff(terms.cumsum().take(block.indptr))
 
     return np.concatenate(
-        map_row_blocks(of_block, X.shape[0], 8, 8 * entries_per_row(X))
+        map_row_blocks(hash_block, X.shape[0], 8, 8 * entries_per_row(X))
     )
 
 

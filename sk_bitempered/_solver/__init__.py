@@ -1,7 +1,7 @@
 """From checked data to the optimum of the objective, and to a model that predicts.
 
 The numbers that change a fit's answer are in `outliers.py` and `stages.py`, which
-choose among local minima, and in `settings.py`.
+choose among local minima, and in `settings.py` and `rates.py`.
 Those in the other files change its time, and its result only within `tol`.
 """
 

@@ -42,17 +42,17 @@ class LinearModel(NamedTuple):
 
     def probabilities(self, X: Any) -> NDArray:
         """Return the probability of each class."""
-        return self._of_softmax(X, Softmax.rescaled)
+        return self._from_softmax(X, Softmax.rescaled)
 
     def log_probabilities(self, X: Any) -> NDArray:
         """Return the log-probability of each class."""
-        return self._of_softmax(X, Softmax.log)
+        return self._from_softmax(X, Softmax.log)
 
-    def _of_softmax(self, X: Any, function: Callable[[Softmax], NDArray]) -> NDArray:
-        def of_scores(block: NDArray) -> NDArray:
+    def _from_softmax(self, X: Any, function: Callable[[Softmax], NDArray]) -> NDArray:
+        def from_scores(block: NDArray) -> NDArray:
             return function(softmax(check_activations(block, self.t2), self.t2))
 
-        return self._by_block(X, max(len(self.coef), 2), of_scores)
+        return self._by_block(X, max(len(self.coef), 2), from_scores)
 
     def _by_block(
         self, X: Any, width: int, function: Callable[[NDArray], NDArray]

@@ -43,7 +43,7 @@ class Ridge:
         return gradient
 
     def curvature(
-        self, parameters: NDArray, steepest: NDArray, of_loss: NDArray
+        self, parameters: NDArray, steepest: NDArray, loss_curvature: NDArray
     ) -> float | NDArray:
         """Return what the penalty adds to the curvature of each coefficient."""
         return self.ridge
@@ -84,10 +84,10 @@ class ElasticNet(Ridge):
         return steepest
 
     def curvature(
-        self, parameters: NDArray, steepest: NDArray, of_loss: NDArray
+        self, parameters: NDArray, steepest: NDArray, loss_curvature: NDArray
     ) -> float | NDArray:
         """Stand in for the kink by a parabola, as wide as each coefficient may move."""
-        smooth = of_loss + self.ridge + np.finfo(float).tiny ** 0.5
+        smooth = loss_curvature + self.ridge + np.finfo(float).tiny ** 0.5
         step_scale = np.abs(parameters[..., :-1]).max(axis=1) * smooth
         step_scale += np.abs(steepest[..., :-1]).max(axis=1)
         bound = self.lasso / np.maximum(step_scale, self.lasso / _FROZEN)

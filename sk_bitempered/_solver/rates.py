@@ -34,8 +34,8 @@ def stretched_at_its_rates(
         return result
     objective = problem.objective(loss, Ridge(np.inf), problem.fewest_rows, True)
 
-    def rates(of: NDArray) -> NDArray:
-        sums = np.array(objective.sum(_expected, problem.translate(of, +1))) + 1e-30
+    def rates(model: NDArray) -> NDArray:
+        sums = np.array(objective.sum(_expected, problem.translate(model, +1))) + 1e-30
         return sums / sums[0].sum(axis=0)
 
     before = rates(parameters)

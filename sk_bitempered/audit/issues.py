@@ -435,7 +435,7 @@ class LabelIssues:
         if fitted is not None and (predicted == fitted).all() and not is_allowed:
             raise ValueError(
                 "These are the model's predictions for the rows that it was trained "
-                "on, so the reviews would vouch for themselves. Call the model's own "
+                "on, so the estimate would be too high. Call the model's own "
                 "estimate_accuracy(), or predict out of fold."
             )
         return predicted

@@ -29,7 +29,7 @@ class Loss(NamedTuple):
 
     def value_and_gradient(self, a: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
         """Return each row's loss, and its gradient in the shape of the activations."""
-        losses, gradient = self._of_softmax(softmax(a, self.t2), y)
+        losses, gradient = self._from_softmax(softmax(a, self.t2), y)
         return losses, gradient[-len(a) :]
 
     def least_value(self, y: NDArray, n_classes: int) -> NDArray:
@@ -50,7 +50,7 @@ class Loss(NamedTuple):
         _, e, v = gauss_newton(softmax(a, self.t2), self.t1)
         return np.concatenate([v[i] * e[:i] + e[i] * v[:i] for i in range(1, len(e))])
 
-    def _of_softmax(self, p: Softmax, y: NDArray) -> tuple[NDArray, NDArray]:
+    def _from_softmax(self, p: Softmax, y: NDArray) -> tuple[NDArray, NDArray]:
         if self.label_smoothing or y.ndim == 2:
             y = smooth_labels(y, self.label_smoothing, like=p.probabilities)
             losses, gradient, _ = expected_loss_and_gradient(p, y, self.t1)

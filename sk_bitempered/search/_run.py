@@ -190,7 +190,7 @@ def tabulate(candidates: list[Candidate], trainer: Trainer) -> dict[str, Any]:
         params = [candidate | {"column_scale": scale} for candidate in params]
     table["params"] = params
     scores = np.array([candidate.scores.by_fold for candidate in candidates]).T
-    table |= {f"split{i}_test_score": of_fold for i, of_fold in enumerate(scores)}
+    table |= {f"split{i}_test_score": row for i, row in enumerate(scores)}
     defined = defined_scores(candidates)
     table["mean_test_score"], table["std_test_score"] = defined.mean(0), defined.std(0)
     table["rank_test_score"] = rankdata(-rounded_means(candidates), "min").astype(

@@ -97,7 +97,7 @@ def score_fold(
     def call(rows: NDArray, y: NDArray, **overrides: Any) -> float:
         X = data.X[rows] if frame is None else frame[rows].to_native()
         params = {
-            name: _of_rows(v, rows, len(data.y)) for name, v in user.params.items()
+            name: _take_rows(v, rows, len(data.y)) for name, v in user.params.items()
         }
         labels = data.classes.take(y)
         return call_scorer(user.scorer, classifier, X, labels, params | overrides)
@@ -119,5 +119,5 @@ def score_fold(
     )
 
 
-def _of_rows(value: Any, rows: NDArray, n_rows: int) -> Any:
+def _take_rows(value: Any, rows: NDArray, n_rows: int) -> Any:
     return np.asarray(value)[rows] if np.shape(value)[:1] == (n_rows,) else value

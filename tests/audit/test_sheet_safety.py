@@ -104,9 +104,10 @@ def test_dropping_the_rows_that_were_found_wrong_is_refused(tmp_path):
         audit(np.setdiff1d(FIRST, wrong), reviewed=read(sheet, tmp_path / "a.csv"))
 
 
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
-def test_a_sheet_of_release_0_3_0_is_read(ending):
-    reviewed = read_review(Path(__file__).parents[1] / f"sheets/0.3.0.{ending}")
+def test_a_sheet_of_each_release_is_read(release, ending):
+    reviewed = read_review(Path(__file__).parents[1] / f"sheets/{release}.{ending}")
     issues = audit(reviewed=reviewed)
     assert issues.is_reviewed.sum() == 100
     assert (issues.suggested_label == NAMES[TRUE[:400]])[issues.is_reviewed].all()

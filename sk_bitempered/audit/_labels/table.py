@@ -111,7 +111,9 @@ def _read(table: Any) -> tuple[NDArray, tuple[int, int], Iterator[tuple[NDArray,
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"annotations names the annotators {twice} more than once.")
     if (frame := as_frame(table)) is not None:
-        parts = (_of_column(i, column) for i, column in enumerate(frame.iter_columns()))
+        parts = (
+            _column_answers(i, column) for i, column in enumerate(frame.iter_columns())
+        )
         return np.fromiter(frame.columns, object), frame.shape, parts
     array = table if isinstance(table, np.ndarray) else np.array(table, object)
     if array.ndim != 2:
@@ -120,18 +122,18 @@ def _read(table: Any) -> tuple[NDArray, tuple[int, int], Iterator[tuple[NDArray,
             f"each annotator; got shape {array.shape}."
         )
     blocks = row_blocks(len(array), 1, array.shape[1])
-    parts = (_of_block(part.start, array[part]) for part in blocks)
+    parts = (_block_answers(part.start, array[part]) for part in blocks)
     return np.arange(array.shape[1]), (array.shape[0], array.shape[1]), parts
 
 
-def _of_column(annotator: int, column: Any) -> tuple[NDArray, ...]:
+def _column_answers(annotator: int, column: Any) -> tuple[NDArray, ...]:
     rows = np.flatnonzero(~column.is_null().to_numpy().astype(bool))
     values = np.asarray(column[rows].to_numpy())
     is_kept = _is_present(values)
     return rows[is_kept], np.full(is_kept.sum(), annotator), values[is_kept]
 
 
-def _of_block(start: int, block: NDArray) -> tuple[NDArray, ...]:
+def _block_answers(start: int, block: NDArray) -> tuple[NDArray, ...]:
     rows, annotators = np.nonzero(_is_present(block))
     return rows + start, annotators, block[rows, annotators]
 

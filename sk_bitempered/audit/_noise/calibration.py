@@ -42,17 +42,17 @@ class Terms(NamedTuple):
 
 # Made by: python examples/benchmarks/calibration.py --data FOLDER
 COEFFICIENTS = Terms(
-    constant=1.06,
+    constant=1.07,
     linear_margin=0.4,
-    neighbour_margin=0.47,
+    neighbour_margin=0.48,
     log_odds=0.2,
-    identified_log_odds=1.3,
-    log_share=-0.72,
-    shrinkage=0.97,
-    trusted_rival=0.64,
+    identified_log_odds=1.32,
+    log_share=-0.73,
+    shrinkage=0.96,
+    trusted_rival=0.68,
     consensus=0.04,
     agreement=0.2,
-    overall_agreement=0.24,
+    overall_agreement=0.23,
 )
 
 
@@ -116,21 +116,19 @@ def from_labels(
     shrinkage = predictions.are_out_of_fold / (1 + sizes * predictions.informedness**2)
     shrinkage = shrinkage.take(candidate)
     reliability = 1 - np.sqrt(shrinkage)
+    # A predictor that is always certain cannot tell its own errors from noise.
     identifiability = _identifiability(candidate, p_wrong, others, weight)
-    identifiability *= (
-        1 - predictions.certain_share
-    )  # or its own errors would pass for noise
-    is_trusted = (sizes > 0) & (
-        np.bincount(candidate, weight * (labels.known < 0), k) == 0
-    )
+    identifiability *= 1 - predictions.certain_share
+    n_untrusted = np.bincount(candidate, weight * (labels.known < 0), k)
+    is_trusted = (sizes > 0) & (n_untrusted == 0)
+    log_share = np.log(k * labels.frequencies).take(candidate)
     inputs = Terms(
         constant=1,
         linear_margin=reliability * _margin(predictions, 0, labels, candidate),
         neighbour_margin=reliability * _margin(predictions, -1, labels, candidate),
         log_odds=reliability * log_odds,
         identified_log_odds=reliability * identifiability * np.arcsinh(log_odds),
-        log_share=(1 - identifiability)
-        * np.log(k * labels.frequencies).take(candidate),
+        log_share=(1 - identifiability) * log_share,
         shrinkage=shrinkage,
         trusted_rival=p_noise * log_odds * others[is_trusted].sum(axis=0),
     )

@@ -57,7 +57,7 @@ class Standardised:
         self._medians = column_medians(sample)
         deviations = abs(convert(sample, Conversion(shift=self._medians)))
         counts = (deviations > 0).sum(axis=0)
-        logs = _of_entries(lambda x: np.log(x + (x == 0)), deviations).sum(axis=0)
+        logs = _map_entries(lambda x: np.log(x + (x == 0)), deviations).sum(axis=0)
         is_used, counts = counts > 0, np.maximum(counts, 1)
         self._factors = is_used / (
             _LINEAR_RANGE * _NORMAL_SPREAD * np.exp(logs / counts)
@@ -81,7 +81,7 @@ class Standardised:
             x = np.clip(x, -limit, limit, out=x).astype(self.dtype, copy=False)
             return np.arcsinh(x, out=x)
 
-        block = _of_entries(squash, _times_columns(block, self._factors))
+        block = _map_entries(squash, _times_columns(block, self._factors))
         return _times_columns(block, self._idf)
 
     def blocks(self, width: int) -> list[slice]:
@@ -132,7 +132,7 @@ class Standardised:
         return found
 
 
-def _of_entries(function: Callable[[NDArray], NDArray], X: Any) -> Any:
+def _map_entries(function: Callable[[NDArray], NDArray], X: Any) -> Any:
     """Apply a function that keeps zero at zero."""
     if not sparse.issparse(X):
         return function(X)
@@ -141,4 +141,4 @@ def _of_entries(function: Callable[[NDArray], NDArray], X: Any) -> Any:
 
 def _times_columns(X: Any, factors: NDArray) -> Any:
     each = factors.take(X.indices) if sparse.issparse(X) else factors
-    return _of_entries(lambda x: np.multiply(x, each, out=x), X)
+    return _map_entries(lambda x: np.multiply(x, each, out=x), X)

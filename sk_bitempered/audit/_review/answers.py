@@ -152,9 +152,9 @@ def _check_words(
     classes = labels.classes[labels.active].tolist()
     answers, given = reviews.answers[kept], labels.given[kept]
     for index in (i for i, label in enumerate(classes) if caseless(label) == SAME):
-        of_others = (given != index) & (answers >= 0)
-        is_named = (answers == given)[of_others].any()
-        if not is_named and (answers[of_others] == index).sum() >= _FEW_LINES:
+        is_other = (given != index) & (answers >= 0)
+        is_named = (answers == given)[is_other].any()
+        if not is_named and (answers[is_other] == index).sum() >= _FEW_LINES:
             raise ValueError(
                 f"{classes[index]!r} is a class, but the answers seem to use it for "
                 '"the given label is right". Answer with the true class on every line.'
