@@ -172,5 +172,5 @@ def test_the_scores_of_two_classes_follow_skl2onnx():
 
 
 def test_the_docstring_s_example():
-    failed, attempted = doctest.testmod(onnx.export)
+    failed, attempted = doctest.testmod(onnx._export)
     assert attempted > failed == 0

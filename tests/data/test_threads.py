@@ -11,7 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import gaussians, make_data
 from threadpoolctl import threadpool_limits
 
-from sk_bitempered import BiTemperedClassifier, BiTemperedClassifierCV
+from sk_bitempered import (
+    BiTemperedClassifier,
+    BiTemperedClassifierCV,
+    find_label_issues,
+)
 from sk_bitempered._rows import borrowed_cores, threads
 
 
@@ -77,6 +81,13 @@ def test_fits_in_many_threads_leave_the_thread_settings(limit_blas):
         assert blas_threads() == before
     for fit in fits:
         assert_allclose(fit.coef_, fits[0].coef_, atol=1e-3)
+
+
+def test_audits_in_many_threads_leave_the_thread_settings(limit_blas):
+    X, y = make_data(n_rows=1500, n_features=40)
+    with limit_blas(2), ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: find_label_issues(X, y), range(12)))
+        assert blas_threads() == {2}
 
 
 @pytest.mark.parametrize("limit", [1, 3])

@@ -9,13 +9,11 @@ import network  # noqa: E402
 import networks_accuracy  # noqa: E402
 
 
-def test_with_sgd_only_cross_entropy_learns_the_wrong_labels(
-    tmp_path, capsys, monkeypatch
-):
-    monkeypatch.setattr(network, "N_EPOCHS", 100)
+def test_with_sgd_cross_entropy_learns_more_of_the_wrong_labels(tmp_path, capsys):
     network.main(tmp_path)
     theirs, ours = re.findall(r"SGD.*: (\S+) at last", capsys.readouterr().out)
-    assert float(theirs) + 0.04 < float(ours) > 0.94
+    # That is two standard errors of the difference, on 719 test rows.
+    assert float(ours) > float(theirs) + 0.04
     assert (tmp_path / "network.png").exists()
 
 

@@ -42,19 +42,10 @@ def better_order(labels: NDArray, predicted: NDArray, k: int) -> NDArray | None:
     counts = np.bincount(labels * k + predicted, minlength=k * k).reshape(k, k)
     columns = linear_sum_assignment(counts + np.eye(k) / 2, maximize=True)[1]
     moved = np.flatnonzero(columns != np.arange(k))
-    n_reordered, n_as_given = (
-        counts[moved, columns[moved]].sum(),
-        counts[moved, moved].sum(),
-    )
+    n_new, n_old = counts[moved, columns[moved]].sum(), counts[moved, moved].sum()
     # A predictor that says the same of all rows gains nothing over this.
     by_chance = counts.sum(axis=1)[moved] @ counts.sum(axis=0)[columns[moved]]
-    to_beat = max(n_as_given, by_chance / counts.sum())
-    is_far_better = (
-        n_reordered > 2 * n_as_given and 2 * n_reordered > counts[moved].sum()
-    )
-    spread = (to_beat * (1 - n_reordered / counts.sum()) + n_as_given + 1) ** 0.5
-    return (
-        columns
-        if is_far_better and n_reordered - to_beat > _ORDER_QUANTILE * spread
-        else None
-    )
+    to_beat = max(n_old, by_chance / counts.sum())
+    is_large = n_new > 2 * n_old and 2 * n_new > counts[moved].sum()
+    error = (to_beat * (1 - n_new / counts.sum()) + n_old + 1) ** 0.5
+    return columns if is_large and n_new - to_beat > _ORDER_QUANTILE * error else None

@@ -4,6 +4,8 @@ A model that is fitted to predict the labels learns their systematic errors too.
 means are too rigid for that, and neighbours see what no line separates.
 """
 
+from threading import Lock
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -15,6 +17,9 @@ from .standardised import Standardised
 
 _NEIGHBOURS = 30
 _MOST_REFERENCES = 4_000  # rows to seek neighbours among, which keeps the time linear
+# scikit-learn's search sets and restores BLAS's thread limit for the whole process. Two
+# that overlap would leave it at one thread.
+_ONE_SEARCH_AT_A_TIME = Lock()
 
 
 def class_means(
@@ -70,7 +75,8 @@ def neighbours(
         references = train[first[:_MOST_REFERENCES]]
         n_near = min(_NEIGHBOURS, -(-len(references) // (2 * k)))
         finder = NearestNeighbors(n_neighbors=n_near, algorithm="brute")
-        near = finder.fit(points[references]).kneighbors(points[test])[1]
+        with _ONE_SEARCH_AT_A_TIME:
+            near = finder.fit(points[references]).kneighbors(points[test])[1]
         by_rank = np.arange(1, n_near + 1) ** -0.5
         for part in row_blocks(len(test), 1, max(n_near, k)):
             n_rows = part.stop - part.start
