@@ -85,6 +85,7 @@ def test_tables_as_people_hold_them(table):
 
 def test_the_consensus_beats_the_vote_and_annotators_are_ranked():
     issues = find_label_issues(X, annotations=FRAME)
+    # The vote ignores X and who is accurate, which must mend one error in seven.
     assert np.mean(issues.suggested_label != NAMES[TRUE]) < 0.85 * error(
         ISSUES.given_label
     )
@@ -101,6 +102,7 @@ def test_an_annotator_who_swaps_classes_is_understood():
         [crowd(0.35, 0.35), np.array([1, 0, 2])[spoil(TRUE, 0.05, 7)]]
     )
     issues = find_label_issues(X, annotations=table)
+    # The third annotator, unswapped, errs on 5%; the other two on 35%.
     assert error(issues.suggested_label) < 0.09
     expected = confusion_matrix(TRUE, table[:, 2], normalize="true")
     display = NoiseMatrixDisplay.from_issues(issues, annotator=2)
@@ -114,6 +116,7 @@ def test_copies_of_a_poor_source_do_not_outvote_good_ones(slips):
     table = crowd(0.15, 0.15, 0.15, 0.45)
     copies = [spoil(table[:, 3], slips, 20 + i) for i in range(5)]
     issues = find_label_issues(X, annotations=np.column_stack([table, *copies]))
+    # The three good sources alone would err on about 5%, and the poor one on 45%.
     assert error(issues.suggested_label) < 0.08 < 0.4 < error(issues.given_label)
     assert set(issues.by_annotator().index[-3:]) == {0, 1, 2}
 
@@ -125,6 +128,7 @@ def test_rules_count_by_whether_they_fire():
         draws < np.where(TRUE[:, None] == labels, 0.5, stray), labels, np.nan
     )
     issues = find_label_issues(X, annotations=table)
+    # Three rules in nine are noise, and ignoring them must show.
     assert error(issues.suggested_label) < 0.7 * error(issues.given_label)
     assert set(issues.by_annotator().index[:3]) == {6, 7, 8}
 
@@ -134,6 +138,7 @@ def test_a_single_slip_does_not_rank_an_annotator_last():
     few[:3, 0] = TRUE[:3]
     table = find_label_issues(X, annotations=np.hstack([ANSWERS, few])).by_annotator()
     assert table.index[0] == 3
+    # Even three reviewed answers would give an interval of 0.46 to 1.
     assert table.loc[4, "high"] - table.loc[4, "low"] > 0.4
     assert table.loc[5, "answers"] == 0
     assert table.loc[5, ["accuracy", "low", "high"]].isna().all()
@@ -144,6 +149,7 @@ def test_y_is_audited_and_is_no_evidence():
     issues = find_label_issues(X, y, annotations=ANSWERS)
     assert_array_equal(issues.given_label, y)
     assert_array_equal(issues.suggested_label, ISSUES.suggested_label)
+    # Flagging nothing would be right on 70%.
     assert np.mean(issues.is_issue == (y != TRUE)) > 0.88
 
 
@@ -153,6 +159,7 @@ def test_rows_that_nobody_answered_do_not_train_and_get_a_suggestion(has_y):
     model = corrected().fit(X, spoil(TRUE, 0.5) if has_y else None, annotations=table)
     assert_same_model(model, corrected().fit(X[100:], annotations=table[100:]), X, 1e-5)
     issues = model.label_issues_
+    # X allows about 75%, which has a standard error of 4 points on 100 rows.
     assert np.mean(issues.suggested_label[:100] == TRUE[:100]) > 0.65
     assert not issues.training_weight[:100].any()
     assert issues.to_frame()["given_label"].isna().sum() == 100 * (not has_y)
@@ -190,6 +197,7 @@ def test_intervals_allow_for_shared_errors_and_narrow_with_reviews():
 def test_the_features_alone_vouch_for_little():
     table = np.where(np.arange(900)[:, None] % 3 == np.arange(3), TRUE[:, None], np.nan)
     table = np.column_stack([table[:, 0], np.fmax(table[:, 1], table[:, 2])])
+    # Unchecked answers count as two trials, whose interval starts below a half.
     assert (find_label_issues(X, annotations=table).by_annotator()["low"] < 0.5).all()
 
 
@@ -211,6 +219,7 @@ def test_the_sheet_weights_groups_pipelines_and_folds(tmp_path):
     params["fit__reviewed"] = None
     y = np.where(pd.isna(y), "ant", y)
     scores = cross_validate(model, X, y, params=params, cv=2, error_score="raise")
+    # Chance is a third, and X allows about 75% on true labels.
     assert scores["test_score"].min() > 0.55
 
 
@@ -271,6 +280,7 @@ def test_other_rules_do_not_vouch_for_a_rule():
     table = np.where(
         draws < np.where(TRUE[:, None] == labels, 0.7, 0.02), labels, np.nan
     )
+    # A rule's answers count as two trials, whose interval starts below a half.
     assert (find_label_issues(X, annotations=table).by_annotator()["low"] < 0.5).all()
 
 
@@ -290,6 +300,7 @@ def test_uneven_weights_make_reviews_count_for_less():
             X, annotations=ANSWERS, sample_weight=weight, reviewed=answers
         )
         widths.append(issues.by_annotator().eval("high - low").mean())
+    # By Kish's formula these weights leave an eighth of the sample's size.
     assert widths[1] > 1.5 * widths[0]
 
 
@@ -311,6 +322,7 @@ def test_trusted_rows_test_the_annotators():
         trusted=is_trusted,
         pred_probs=np.full((900, 3), 1 / 3),
     )
+    # The right annotator has 95%, and the two who agree about a third.
     assert np.mean(issues.suggested_label[300:] == TRUE[300:]) > 0.9
 
 
@@ -322,5 +334,6 @@ def test_useless_features_do_not_spoil_good_annotators(k, rate, seed):
     with pytest.warns(UserWarning, match="No judge"):
         issues = find_label_issues(noise, annotations=table)
     of_vote = np.mean(issues.given_label == true)
+    # That is about three standard errors of an accuracy on 1,000 rows.
     assert np.mean(issues.suggested_label == true) > of_vote - 0.04
     assert issues.by_annotator()["accuracy"].mean() == pytest.approx(1 - rate, abs=0.04)

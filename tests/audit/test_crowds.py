@@ -53,6 +53,7 @@ def test_the_assignment_scores_are_those_of_a_plain_count():
                 total += observed.weight[other]
         expected[:, row] += counts / total
     expected = np.log(expected / observed.frequencies[:, None] + 1e-9)
+    # The two who name the class are 95% right, and are outvoted by three.
     assert_allclose(
         assignment_scores(observed, float), expected - expected.mean(axis=0)
     )
@@ -70,6 +71,7 @@ def test_a_class_that_is_always_outvoted_is_found(features):
 def test_weak_features_do_not_overrule_annotators_who_agree():
     issues = find_label_issues(X[:200], annotations=np.tile(TRUE[:200, None], 3))
     assert_array_equal(issues.suggested_label, TRUE[:200])
+    # X alone is right on 82% of the rows, and three who agree must count for more.
     assert issues.suggested_probability.mean() > 0.98
 
 
@@ -77,6 +79,8 @@ def test_a_vote_of_one_class_is_no_obstacle():
     table = np.column_stack([0 * TRUE, 0 * TRUE, spoil(TRUE, 0.05)])
     issues = NoiseCorrectedClassifier().fit(X, annotations=table).label_issues_
     assert not issues.given_label.any()
+    # The vote errs on two thirds, X alone on 18%, and the third annotator on 5%.
+    # The majority errs on 85%. X allows 4%, and the good annotator 10%.
     assert error(issues.suggested_label) < 0.15
 
 
@@ -102,6 +106,7 @@ def test_the_model_learns_a_class_that_no_rule_named_for_the_row():
     (rows, true), test = (gaussians(2000, [4, 1], 2.5, seed=seed) for seed in (0, 1))
     draws = np.random.default_rng(5).random((2000, 6))
     table = 1 * (draws < np.where(true[:, None], 0.3, 0.01))
+    # Always naming the common class scores 80%, and the best line about 93%.
     assert NoiseCorrectedClassifier().fit(rows, annotations=table).score(*test) > 0.9
 
 
@@ -205,4 +210,5 @@ def test_reviews_and_a_sheet_without_features(tmp_path):
     answers = {row: TRUE[row] for row in first.to_review(100).index}
     second = find_label_issues(None, annotations=ANSWERS, reviewed=answers)
     low, high = second.noise_rate_interval
+    # 80 random reviews give a width of about 0.14 at this rate.
     assert low < error(second.given_label) < high < low + 0.2

@@ -58,6 +58,7 @@ def test_the_intervals_cover_with_a_sample_that_the_user_drew():
             (issues.noise_rate, *issues.noise_rate_interval),
         ]
         _, low, high = np.transpose(found)
+        # A plain sample of 200 rows gives a width of at most 0.14.
         assert high[-1] - low[-1] < 0.15
         covered.append((low <= truths) & (truths <= high))
     assert 0.93 < np.mean(covered) < 0.995  # 440 trials have a standard error of 0.01
@@ -65,6 +66,7 @@ def test_the_intervals_cover_with_a_sample_that_the_user_drew():
 
 def test_rows_that_are_not_marked_random_give_no_interval():
     low, high = audit(drawn(0).assign(is_random=False)).noise_rate_interval
+    # Every row that was not reviewed could be right or wrong.
     assert high - low > 0.6
 
 

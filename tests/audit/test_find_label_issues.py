@@ -31,6 +31,7 @@ def test_it_finds_wrong_labels_and_the_noise(estimator):
     X, true, given = confused_blobs()
     issues = find_label_issues(X, NAMES[given], estimator=estimator)
     is_wrong, order = given != true, np.argsort(NAMES)
+    # The blobs overlap by about 1%, so nearly all wrong labels can be found.
     assert average_precision_score(is_wrong, -issues.label_quality) > 0.97
     # One predictor alone is trusted less than the three, and so flags fewer rows.
     least_f1, least_right = (0.93, 0.98) if estimator is None else (0.9, 0.97)
@@ -51,6 +52,7 @@ def test_clean_separated_data_get_no_flags(n_classes, rows_a_class):
     X, y = make_blobs(n_classes * rows_a_class, 8, centers=n_classes, random_state=0)
     issues = find_label_issues(X, y)
     assert not issues.is_issue.any()
+    # The prior is 5%, and even 20 clean rows must more than halve it.
     assert issues.noise_rate < 0.02
 
 
@@ -109,6 +111,7 @@ def test_a_class_may_be_missing_from_a_fold(estimator, n_common, n_rare_rows):
     issues = find_label_issues(X, y, estimator=estimator)
     assert np.isfinite(issues.label_quality).all()
     assert_allclose(issues.noise_matrix.sum(axis=1), np.ones(n_common + 1))
+    # The other labels are clean, so the flags must stay below the prior of 5%.
     assert issues.is_issue[n_rare_rows:].mean() < 0.05
 
 

@@ -44,6 +44,7 @@ def test_probabilities_audit_as_the_model_that_gave_them(table):
         X, NAMES[y], estimator=LogisticRegression(), cv=KFold(5)
     )
     assert_allclose(issues.label_quality, by_model.label_quality, atol=1e-6)
+    # The classes hardly overlap, so nearly all wrong labels can be found.
     assert f1_score(y != TRUE, issues.is_issue) > 0.95
     assert issues.judge_scores["pred_probs"] == pytest.approx(
         np.mean(P.argmax(axis=1) == y)

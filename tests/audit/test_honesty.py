@@ -21,9 +21,12 @@ from sk_bitempered import (
 def test_a_clean_rare_class_is_kept(seed, n_features):
     X, y = gaussians(4000, [98, 2], 2.2, n_features, seed)
     model = NoiseCorrectedClassifier().fit(X, y)
+    # Most rows of the class are predicted as the other, so flagging by the prediction
+    # would take over half.
     assert model.label_issues_.is_issue[y == 1].mean() < 0.25
     assert model.noise_matrix_[1, 0] < 0.2
     new = gaussians(8000, [98, 2], 2.2, n_features, 9)[0]
+    # About 80 rows give the rate a standard error of 11%.
     assert model.predict_proba(new)[:, 1].mean() < 1.3 * y.mean()
 
 
@@ -34,6 +37,7 @@ def test_weak_clean_data_are_left_alone():
         plain, corrected = BiTemperedClassifierCV(), NoiseCorrectedClassifier()
         gaps.append(plain.fit(*train).score(*test) - corrected.fit(*train).score(*test))
         rates.append(corrected.noise_rate_)
+    # The best model leads the common class by under two points; 5% is the prior.
     assert np.mean(gaps) < 0.005
     assert np.mean(rates) < 0.05
 
@@ -43,6 +47,7 @@ def test_classes_that_no_line_separates(share):
     X, y = make_circles(1500, noise=0.08, factor=0.5, random_state=0)
     given = spoil(y, share)
     issues = find_label_issues(X, given)
+    # The circles lie six deviations apart, so under 1% of the rows are in doubt.
     assert np.mean(issues.is_issue != (given != y)) < 0.01
     assert (
         issues.judge_scores["neighbours"] > 0.85 > 0.65 > issues.judge_scores["search"]
@@ -65,6 +70,7 @@ def test_identical_rows_do_not_vouch_for_each_other(estimator):
     X, y = gaussians(200, [1, 1, 1], 7, n_features=40)
     given, rows = spoil(y, 0.15), np.tile(np.arange(200), 3)
     issues = find_label_issues(X[rows], given[rows], estimator=estimator)
+    # Copies in other folds would confirm the wrong labels, and none would be flagged.
     assert issues.is_issue[(given != y)[rows]].mean() > 0.8
 
 
@@ -72,12 +78,15 @@ def test_few_distinct_rows_are_still_learnt():
     level = np.arange(600) % 4
     given = spoil(level % 2, 0.1)
     issues = find_label_issues(np.eye(4)[level], given)
+    # X fixes the class, so every wrong label can be found.
     assert f1_score(given != level % 2, issues.is_issue) > 0.95
 
 
 def test_the_order_of_the_rows_does_not_move_the_rate():
     X, y = gaussians(2000, [1, 1], 1.5, n_features=2)
     orders = np.arange(2000), *np.argsort(X, axis=0).T
+    # Folds of sorted rows would each hold out a region, and see noise there.
+    # The calibration holds on average over data sets, and is cautious on this one.
     assert np.ptp([find_label_issues(X[o], y[o]).noise_rate for o in orders]) < 0.03
 
 
@@ -109,6 +118,8 @@ def test_trusted_positives_show_that_most_are_unlabelled():
     y = true * (np.random.default_rng(5).random(3000) > 0.85)
     model = NoiseCorrectedClassifier().fit(X, y, trusted=y == 1)
     assert model.noise_matrix_[1, 0] == pytest.approx(0.85, abs=0.06)
+    # X allows 98%, and the labels as given about 72%.
+    # About 200 labels are wrong.
     assert model.score(X, true) > 0.93
 
 
@@ -145,10 +156,12 @@ def test_faint_features_do_not_make_most_labels_wrong():
         X, y = gaussians(1000, [1] * 4, 0.4, 5, seed)
         with warnings.catch_warnings(action="ignore"):  # of too weak predictors
             flagged.append(find_label_issues(X, y).is_issue.mean())
+    # The labels are clean, and the best predictor disagrees with two thirds of them.
     assert max(flagged) < 0.2
 
 
 def test_plain_noise_is_found_even_on_most_labels():
     X, true = gaussians(1500, [1] * 6, 8)
     y = spoil(true, 0.6)
+    # X allows over 99%, and the labels are 40% right.
     assert np.mean(find_label_issues(X, y).suggested_label == true) > 0.9

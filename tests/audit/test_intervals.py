@@ -49,6 +49,7 @@ def test_they_cover_and_would_not_at_half_the_width(rate, seen, is_weighted):
         halved = (found + found[0]) / 2
         covered.append([low <= truth <= high for _, low, high in (found, halved)])
     whole, half = np.mean(covered, axis=0)
+    # The bound is 95% less the sampling error of the draws.
     assert whole >= 0.92 > half
 
 
@@ -78,6 +79,7 @@ def test_a_model_that_repeats_the_labels_errors_gets_no_credit():
     for predictions in RULE, TRUE, spoil(TRUE, 0.4):
         estimate, low, high = issues.estimate_accuracy(predictions)
         accuracy = np.mean(predictions == TRUE)
+        # 160 random rows of 800 give a width of at most 0.14.
         assert low <= accuracy <= high + 1e-12 < low + 0.15
         assert estimate == pytest.approx(accuracy, abs=0.05)
     assert "% of the labels are wrong" in repr(issues)
@@ -87,6 +89,7 @@ def test_rows_that_were_skipped_widen_the_interval():
     rows = audit().to_review(200).index
     whole = audit(rows).noise_rate_interval
     low, high = audit(rows.delete([2, 3, 11, 22, 33])).noise_rate_interval
+    # Five of 160 rows count against each end, which is at most 3 points.
     assert low <= whole[0] + 0.005
     assert whole[1] + 0.01 < high < whole[1] + 0.05
 

@@ -63,6 +63,7 @@ def test_few_rows_a_class_are_not_made_worse():
         given = np.where(np.arange(48) % 6 == 0, (y[:48] + 1) % 6, y[:48])
         after, before = (make().fit(X[:48], given) for make in (corrected, search))
         gains.append(after.score(X, y) - before.score(X, y))
+    # That is little more than one of the 48 training rows.
     assert min(gains) > -0.03
 
 
@@ -89,4 +90,5 @@ def test_the_final_fit_keeps_a_signal_that_lies_in_narrow_directions():
     X[:, 100:] *= 30
     X = X @ np.linalg.qr(random.normal(size=(200, 200)))[0]
     model = NoiseCorrectedClassifier().fit(X[:2000], y[:2000])
+    # The true model scores 85%, and one that misses the signal 50%.
     assert model.score(X[2000:], y[2000:]) > 0.78

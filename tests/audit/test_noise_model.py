@@ -129,6 +129,7 @@ def test_annotators_who_share_few_rows_do_not_look_like_copies():
     truth, table = random.integers(2, size=1000), np.full((1000, 200), np.nan)
     for who in random.integers(200, size=(8, 1000)):
         table[np.arange(1000), who] = (truth + (random.random(1000) < 0.3)) % 2
+    # Each shares rows with dozens of others, whose chance correlations must not add up.
     assert annotator_exponents(observe(None, table), truth, truth).mean() > 0.7
 
 
@@ -138,6 +139,7 @@ def test_a_rare_class_does_not_take_over_a_noisy_region():
     y = np.where((x > 0.5) & (random.random(len(x)) < 0.3), 2, x < -1)
     probabilities = softmax(np.column_stack([0 * x, -4 * (x + 1), 0.5 * x - 3]), axis=1)
     weight = find_label_issues(None, y, pred_probs=probabilities).training_weight
+    # The bound on a class is twice its votes, and it is a soft one.
     assert weight[y == 2].sum() < 2.1 * np.sum(y == 2)
 
 

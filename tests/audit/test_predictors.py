@@ -35,6 +35,8 @@ def test_near_copies_do_not_vouch_for_each_other(estimator, n_copies, jitter):
     if estimator is not None:
         estimator = KNeighborsClassifier(10 * n_copies, weights="distance")
     issues = find_label_issues(X, y, estimator=estimator)
+    # Near copies in other folds would confirm the wrong labels, and few would be
+    # flagged.
     assert issues.is_issue[y != true].mean() > 0.6
 
 
@@ -42,6 +44,7 @@ def test_near_copies_are_found_in_long_data_and_nothing_else_is():
     X, _, y, rows = with_near_copies(4000, 3, 0.1)
     units = near_copies(X @ random_directions(100).T, y)
     assert pd.Series(rows).groupby(units).nunique().max() == 1
+    # The search ends once a tree finds under 2% more.
     assert np.mean(pd.Series(units).groupby(rows).nunique() == 1) > 0.97
 
 
@@ -49,6 +52,7 @@ def test_near_copies_are_found_in_long_data_and_nothing_else_is():
 def test_crowded_rows_form_no_large_sets_of_copies(n_features):
     X = np.random.default_rng(0).normal(size=(5000, n_features))
     units = near_copies(X, 1 * (X[:, 0] > 0))
+    # A chain of near copies could join all 5,000 rows; a leaf has 128.
     assert np.unique(units, return_counts=True)[1].max() < 100
 
 
@@ -69,6 +73,7 @@ def test_a_text_with_one_word_more_is_a_copy():
     model = make_pipeline(
         TfidfVectorizer(), KNeighborsClassifier(25, weights="distance")
     )
+    # Copies in other folds would confirm the wrong labels, and few would be flagged.
     assert find_label_issues(texts, y, estimator=model).is_issue[y != true].mean() > 0.7
 
 
@@ -118,6 +123,7 @@ def test_a_search_in_a_pipeline_audits_as_it_does_alone():
 def test_a_hard_predictor_s_errors_are_not_called_noise(estimator, n_classes):
     X, y = gaussians(1500, [1] * n_classes, 3.5)
     issues = find_label_issues(X, y, estimator=estimator)
+    # The predictor errs on over 6%, and not a third of that may be called noise.
     assert issues.judge_scores["estimator"] < 0.94
     assert max(issues.is_issue.mean(), issues.noise_rate) < 0.02
 
@@ -127,6 +133,7 @@ def test_a_small_clean_cluster_is_not_called_noise(seed):
     X, y = gaussians(1500, [1, 1, 1], 5, seed=seed)
     X[:60] = np.random.default_rng(seed).normal(size=(60, 10)) + 10 * np.eye(10)[0]
     y[:60] = 1
+    # The linear model and the class means get this cluster wrong.
     assert find_label_issues(X, y).is_issue[:60].mean() < 0.2
 
 
@@ -136,6 +143,7 @@ def test_classes_of_a_handful_of_rows_are_not_called_noise(rows_a_class):
     random, y = np.random.default_rng(2), np.arange(10).repeat(rows_a_class)
     X = 0.35 * random.normal(size=(10, 100))[y] + random.normal(size=(len(y), 100))
     issues = find_label_issues(X, y)
+    # With so few rows, the predictors disagree with most of the labels.
     assert max(issues.is_issue.mean(), issues.noise_rate) < 0.1
 
 
@@ -143,6 +151,7 @@ def test_clean_wide_data_get_few_flags():
     random = np.random.default_rng(0)
     X = random.normal(size=(1500, 250))
     y = random.random(1500) < expit(X @ random.normal(size=250) * 3 / 16)
+    # Even the true model disagrees with 17% of these labels.
     assert find_label_issues(X, y).is_issue.mean() < 0.05
 
 

@@ -45,6 +45,7 @@ def test_no_way_of_picking_rows_does_harm(share, n_features):
     )
     for rows in suspects[:3], suspects[:10], suspects[:100], one_label, one_class:
         model.fit(X, given, reviewed={row: true[row] for row in rows})
+        # The benchmark counts a loss of two points as harm.
         assert model.score(*test) > before - 0.02
 
 

@@ -39,6 +39,7 @@ def test_reviews_uncover_noise_that_follows_the_features():
         assert low < rate < high
     assert widths == sorted(widths, reverse=True)
     assert model.noise_rate_ == pytest.approx(rate, abs=0.04)
+    # X allows 99.4%, and the rule itself is right on about 80%.
     assert model.score(X, true) > 0.97 > 0.85 > before
 
 
@@ -184,6 +185,7 @@ def test_the_interval_can_hold_no_noise():
     rows = find_label_issues(X, true).to_review(125).index  # 100 of them at random
     issues = find_label_issues(X, true, reviewed={row: true[row] for row in rows})
     low, high = issues.noise_rate_interval
+    # No error in 100 rows gives about 3 / 100, by the rule of three.
     assert low == 0 < high < 0.03
 
 
@@ -194,4 +196,5 @@ def test_few_reviews_of_many_classes_teach_through_the_other_rows():
         row: true[row] for row in find_label_issues(X, given).to_review(100).index
     }
     issues = find_label_issues(X, given, reviewed=answers)
+    # The labels are 55% right, and X allows about 96%.
     assert np.mean(issues.suggested_label == true) > 0.89

@@ -75,6 +75,7 @@ def test_a_second_round_fills_the_gaps_that_new_rows_leave(tmp_path):
     read(filled(paths[1], rows, 40, reviewed=first), paths[1])
     issues = audit(rows, reviewed=read_review(*paths))
     assert issues.is_reviewed.sum() == 140
+    # The new rows widen the interval by their share, until some are drawn.
     assert width(issues) < 0.15 < 0.25 < width(audit(rows, reviewed=first))
 
 
@@ -111,6 +112,7 @@ def test_a_sheet_of_each_release_is_read(release, ending):
     issues = audit(reviewed=reviewed)
     assert issues.is_reviewed.sum() == 100
     assert (issues.suggested_label == NAMES[TRUE[:400]])[issues.is_reviewed].all()
+    # 80 random reviews of 400 rows give a plain interval about 0.14 wide.
     assert width(issues) < 0.15
 
 

@@ -59,4 +59,5 @@ def test_the_first_coefficient_appears_at_one_C_for_all_temperatures(temperature
 @pytest.mark.parametrize("make", ESTIMATORS, ids=name_of)
 def test_every_estimator_gives_exact_zeros(make):
     X, y = make_data(n_features=60)
+    # 55 of the 60 columns are noise, and a ridge would give no zero.
     assert (make(l1_ratio=1).fit(X, y).coef_ == 0).mean() > 0.2

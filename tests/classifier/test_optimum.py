@@ -142,6 +142,7 @@ def test_extreme_penalties(C):
 def test_the_largest_t2_still_learns(n_classes):
     X, y = make_data(n_classes)
     model = BiTemperedClassifier(t2=10).fit(X, y)
+    # A fit that stalls would stay at chance, some 30 points lower.
     assert model.score(X, y) > LogisticRegression().fit(X, y).score(X, y) - 0.05
 
 
@@ -149,6 +150,7 @@ def test_far_wrong_labels_do_not_move_the_boundary():
     X = np.random.default_rng(0).normal(size=(500, 2))
     y = X.sum(axis=1) > 0
     given = y | (X[:, 0] < -1.3)
+    # A line separates the true classes, and about 9% of the labels are wrong.
     assert BiTemperedClassifier().fit(X, given).score(X, y) > 0.95
     assert LogisticRegression().fit(X, given).score(X, y) < 0.9
 

@@ -91,6 +91,7 @@ def test_a_warm_start_on_other_classes_is_a_fresh_fit(before, after):
 def test_a_warm_start_does_not_stay_on_the_flat_side_of_the_loss():
     X, y = make_data(2, class_sep=3)
     model = BiTemperedClassifier(C=1e4, warm_start=True).fit(X, y)
+    # A fit that stayed at its start would score near 0.
     assert model.fit(X, 1 - y).score(X, 1 - y) > 0.9
 
 
@@ -113,4 +114,5 @@ def test_class_weight_may_name_a_class_that_a_fold_lacks():
     X, y = make_data()
     y[0] = 3
     model = BiTemperedClassifier(class_weight={0: 1, 1: 1, 2: 1, 3: 10})
+    # Chance is a third.
     assert cross_val_score(model, X, y, error_score="raise").min() > 0.5

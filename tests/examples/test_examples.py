@@ -21,6 +21,7 @@ def test_the_penguin_figures(tmp_path, capsys):
         "bi-tempered: accuracy 0.952, slope 0.317, 59 Chinstraps",
         "LogisticRegression() finds 90",
         "BiTemperedClassifier() finds 116",
+        "With 35 mislabelled: 68, 85 and, when corrected, 116",
     ]:
         assert expected in printed
     assert len(list(tmp_path.glob("*.png"))) == 4

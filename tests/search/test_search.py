@@ -65,6 +65,7 @@ def test_warm_starts_choose_as_well_as_cold_ones():
         warm = BiTemperedClassifierCV(cv=3).fit(X[:300], given)
         cold = cold_search(warm).fit(X[:300], given)
         gains.append(warm.score(X[300:], y[300:]) - cold.score(X[300:], y[300:]))
+    # That is the standard error of an accuracy on these 9,000 test rows.
     assert np.mean(gains) > -0.005
 
 
@@ -89,6 +90,7 @@ def test_the_best_parameters_hold_the_units_that_were_chosen():
     X, y = gaussians(300, [1, 1], 4, n_features=100)
     X[:, 2:] *= 1e3
     search = BiTemperedClassifierCV().fit(X, y)
+    # The columns differ a thousandfold.
     assert search.column_scale_[0] < search.column_scale_[2] / 500
     plain = BiTemperedClassifier(**search.best_params_).fit(X, y)
     assert_same_model(search, plain, X, atol=2e-3)
@@ -154,6 +156,7 @@ def test_sorted_rows_score_as_shuffled_ones():
     X, y = gaussians(1500, [1, 1], 1.5, n_features=2)
     orders = np.arange(1500), *np.argsort(X, axis=0).T
     scores = [BiTemperedClassifierCV().fit(X[o], y[o]).best_score_ for o in orders]
+    # That is the standard error of an accuracy on 1,500 rows.
     assert np.ptp(scores) < 0.01
 
 

@@ -12,6 +12,21 @@ from support import assert_same_model, at_its_choice, gaussians, make_data, risk
 from sk_bitempered import BiTemperedClassifier
 
 
+def assert_near_the_best_C(draws):
+    """Compare the default fit with logistic regression at the best C for the test rows.
+
+    Whatever chooses by n training rows sees accuracies with a standard error of
+    √(a (1 - a) / n), so it may fall short by that much.
+    """
+    peers = [LogisticRegression(alpha=10.0**i, max_iter=1000) for i in range(-1, 4)]
+    ours, *others = (
+        np.mean([model.fit(*train).score(*test) for train, test in draws])
+        for model in [BiTemperedClassifier(), *peers]
+    )
+    best, n = max(others), len(draws[0][0][1])
+    assert ours > best - np.sqrt(best * (1 - best) / n)
+
+
 @pytest.mark.parametrize(
     ("variance", "n_rows"), [(0.03, 6000), (0.3, 6000), (0.1, 90_000)]
 )
@@ -31,6 +46,7 @@ def test_it_beats_ten_times_more_and_less_on_wide_noisy_data(temperatures):
     found, C = model.fit(X, given).score(*test), model.C_
     for factor in 0.1, 10:
         other = model.set_params(C=factor * C, tol=1e-2).fit(X, given)
+        # That is six standard errors of an accuracy on 4,000 rows.
         assert found > other.score(*test) + 0.05
 
 
@@ -110,6 +126,7 @@ def test_one_row_a_class_gives_each_row_its_class():
 
 def test_a_very_rare_class_in_long_data_is_kept():
     X, y = gaussians(80_000, [4000, 4000, 1], 9)
+    # The class lies far from the others; a sample without it would score 0.
     assert BiTemperedClassifier().fit(X, y).score(X[y == 2], y[y == 2]) > 0.8
 
 
@@ -119,6 +136,7 @@ def test_a_small_peak_on_a_wide_baseline_is_found(seed):
     y = random.integers(2, size=600)
     X = random.normal(size=(600, 2)) @ [t**0, t] + random.normal(0, 0.01, (600, 300))
     X += 0.03 * y[:, None] * np.exp(-((t - 0.6) ** 2) / 0.001)
+    # The peak is over ten times the noise, and a fit that misses it scores 50%.
     assert BiTemperedClassifier().fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.95
 
 
@@ -126,6 +144,7 @@ def test_a_narrow_signal_is_found_behind_a_weak_wide_one():
     X, y = risks(2000, 4)
     X += 1e3 * (np.random.default_rng(1).normal(size=2000) + 0.7 * y)[:, None]
     best = LogisticRegression(solver="newton-cholesky").fit(X, y).score(X, y)
+    # That is about the standard error of an accuracy on 2,000 rows.
     assert BiTemperedClassifier().fit(X, y).score(X, y) > best - 0.01
 
 
@@ -155,6 +174,7 @@ def test_a_warm_start_on_other_data_chooses_again():
 def test_narrow_columns_are_heard_beside_many_wide_ones(scale):
     X, y = risks(1000, 4)
     X[:, 1:] *= scale
+    # The true model scores 87%, and one without that column 50%.
     assert BiTemperedClassifier().fit(X, y).score(X, y) > 0.85
 
 
@@ -162,6 +182,7 @@ def test_faint_directions_are_heard_beside_one_strong_one():
     X, y = risks(1000, 4)
     X += 1e4 * np.random.default_rng(1).normal(size=(1000, 1))
     best = LogisticRegression(solver="newton-cholesky").fit(X, y).score(X, y)
+    # That is the standard error of an accuracy on 1,000 rows.
     assert BiTemperedClassifier().fit(X, y).score(X, y) > best - 0.01
 
 
@@ -191,6 +212,7 @@ def test_wide_noise_does_not_hide_a_narrow_signal(shape, width, is_rotated, l1_r
             LogisticRegression(solver="newton-cholesky"),
         )
     )
+    # That is three standard errors; the true model scores 85%, and chance is 50%.
     assert ours > peer - 0.03 > 0.75
 
 
@@ -198,6 +220,7 @@ def test_a_dead_column_does_not_lift_the_penalty():
     X, y = gaussians(400, [1, 1], 3, n_features=150)
     expected = BiTemperedClassifier().fit(X, y).C_
     dead = np.column_stack([X, 1e-8 * X[:, 0]])
+    # The steps of the path are factors of 4.
     assert pytest.approx(expected, rel=0.2) == BiTemperedClassifier().fit(dead, y).C_
 
 
@@ -218,6 +241,7 @@ def test_clean_text_gets_sharp_probabilities():
         log_loss(y, BiTemperedClassifier(C=C).fit(*train).predict_proba(X))
         for C in ("auto", 3, 30, 300)
     )
+    # The best of these is chosen on the test rows.
     assert auto < 1.05 * min(fixed)
 
 
@@ -227,6 +251,7 @@ def test_a_few_weak_rows_are_not_left_to_the_intercept():
         train = topics(200, 0.1, [45, 55], seed)
         ours, plain = BiTemperedClassifier(), LogisticRegression()
         leads.append(ours.fit(*train).score(*test) - plain.fit(*train).score(*test))
+    # That is over two standard errors on these test rows.
     assert np.mean(leads) > 0.01
 
 
@@ -236,6 +261,7 @@ def test_raw_units_on_few_noisy_rows():
         train, test = np.split(np.random.default_rng(seed).permutation(len(y)), 2)
         model = BiTemperedClassifier().fit(X[train], spoil(y[train], 0.2, seed))
         scores.append(model.score(X[test], y[test]))
+    # The labels are 80% right, and a fit in raw units sees little but proline.
     assert np.mean(scores) > 0.89
 
 
@@ -243,49 +269,42 @@ def test_raw_units_on_few_noisy_rows():
 def test_rows_that_can_only_just_be_memorised_are_not(n_rows):
     X, y = gaussians(3300, [1] * 4, 4, n_features=220)
     X[:, 100:] *= 1e-4
-    model = BiTemperedClassifier().fit(X[:n_rows], spoil(y[:n_rows], 0.2))
-    assert model.C_ < 0.1
+    train = X[:n_rows], spoil(y[:n_rows], 0.2)
+    assert_near_the_best_C([(train, (X[300:], y[300:]))])
 
 
 def test_few_rows_of_many_classes_in_few_columns():
-    leads = []
+    draws = []
     for seed in range(6):
         random = np.random.default_rng(seed)
         y = random.integers(25, size=2125)
         X = 3 * random.normal(size=(25, 4))[y] + random.normal(size=(len(y), 4))
-        ours, plain = BiTemperedClassifier(), LogisticRegression(max_iter=1000)
-        scores = [
-            m.fit(X[:125], y[:125]).score(X[125:], y[125:]) for m in (ours, plain)
-        ]
-        leads.append(scores[0] - scores[1])
-    assert np.mean(leads) > -0.004
+        draws.append(((X[:125], y[:125]), (X[125:], y[125:])))
+    assert_near_the_best_C(draws)
 
 
 def test_four_rows_are_enough():
     X, y = np.arange(4.0)[:, None], [0, 0, 1, 1]
+    # Laplace's rule gives 3 / 4 after two rows that agree.
     assert BiTemperedClassifier().fit(X, y).predict_proba(X)[3, 1] > 0.75
 
 
 def test_few_rows_of_many_columns_are_not_memorised():
-    found = []
+    draws = []
     for seed in range(6):
         X, y = gaussians(2060, [1, 1], 3, n_features=200, seed=seed)
-        rows = np.concatenate([np.flatnonzero(y == c)[:30] for c in (0, 1)])
-        model = BiTemperedClassifier().fit(X[rows], y[rows])
-        found.append(model.C_ * X.var(axis=0).sum())
-    assert 0.3 < np.median(found) < 5
+        draws.append(((X[:60], y[:60]), (X[60:], y[60:])))
+    assert_near_the_best_C(draws)
 
 
 def test_few_rows_of_correlated_columns_in_raw_units():
-    leads = []
+    draws = []
     for seed in range(6):
         X, y = gaussians(2040, [1] * 4, 4, seed=seed)
         random = np.random.default_rng(seed + 9)
         X += 3 * random.normal(size=(len(X), 3)) @ random.normal(size=(3, 10))
-        ours, plain = BiTemperedClassifier(), LogisticRegression(max_iter=1000)
-        scores = [m.fit(X[:40], y[:40]).score(X[40:], y[40:]) for m in (ours, plain)]
-        leads.append(scores[0] - scores[1])
-    assert np.mean(leads) > -0.04  # at the scale of the mean direction, -0.13
+        draws.append(((X[:40], y[:40]), (X[40:], y[40:])))
+    assert_near_the_best_C(draws)
 
 
 @pytest.mark.parametrize("l1_ratio", [0.5, 1])

@@ -58,6 +58,7 @@ def test_balancing_does_not_memorise_the_rare_class(make):
     test = gaussians(4000, [1, 1], 2.5, n_features=200, seed=1)
     ours = make(class_weight="balanced").fit(*train).score(*test)
     plain = LogisticRegression(class_weight="balanced").fit(*train).score(*test)
+    # That is four standard errors of an accuracy on 4,000 rows.
     assert ours > plain + 0.03
 
 
@@ -79,6 +80,7 @@ def test_copies_and_near_copies_do_not_vouch_for_wrong_labels(make, jitter):
     given, rows = spoil(y[:300], 0.15), np.arange(300).repeat(5)
     copies = X[rows] + np.random.default_rng(1).normal(0, jitter, (1500, 200))
     once = make().fit(X[:300], given).score(X[300:], y[300:])
+    # That is three standard errors of an accuracy on 2,000 rows.
     assert make().fit(copies, given[rows]).score(X[300:], y[300:]) > once - 0.03
 
 

@@ -67,11 +67,13 @@ def test_a_tolerance_out_of_reach_ends_soon():
     for seed in range(3):
         model = BiTemperedClassifier(C=10.0 ** (2 * seed - 4), tol=1e-18)
         with pytest.warns(ConvergenceWarning, match="Raise tol"):
+            # That is a tenth of max_iter.
             assert model.fit(*make_data(2 + seed, seed=seed)).n_iter_[0] < 100
 
 
 def test_the_logistic_start_keeps_a_rare_class():
     X, y = gaussians(4000, [400, 400, 3], 7)
+    # The class lies far from the others; a fit that gives it up scores 0.
     assert BiTemperedClassifier(0, 1.5, C=1).fit(X, y).score(X[y == 2], y[y == 2]) > 0.8
 
 
