@@ -138,7 +138,7 @@ def plain_cost(variables, scores, labels, has_noise=True):
     return cost - logsumexp(joint, axis=0).sum(), posterior
 
 
-@pytest.mark.parametrize("bias", [0, 5])  # a large one passes the bound on a size
+@pytest.mark.parametrize("bias", [0, 10])  # a large one passes the bound on a size
 def test_the_noise_model_s_cost(bias):
     labels = labels_of(Y)
     scores = predictions_of(labels).scores
@@ -146,7 +146,9 @@ def test_the_noise_model_s_cost(bias):
     at = np.random.default_rng(0).normal(size=objective.start().shape)
     objective.split(at).biases[2] += bias
     objective.split(at).ability[...] -= bias
-    assert_allclose(objective(at)[0], plain_cost(at, scores, labels)[0])
+    cost, posterior = plain_cost(at, scores, labels)
+    assert (posterior[2].mean() > 2 * labels.frequencies[2]) == (bias > 0)
+    assert_allclose(objective(at)[0], cost)
 
 
 def test_the_probability_of_noise_is_schwarz_s_weight():

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import NearestNeighbors
 from support import gaussians, make_data
 from threadpoolctl import threadpool_limits
 
@@ -83,11 +84,19 @@ def test_fits_in_many_threads_leave_the_thread_settings(limit_blas):
         assert_allclose(fit.coef_, fits[0].coef_, atol=1e-3)
 
 
-def test_audits_in_many_threads_leave_the_thread_settings(limit_blas):
-    X, y = make_data(n_rows=1500, n_features=40)
-    with limit_blas(2), ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: find_label_issues(X, y), range(12)))
-        assert blas_threads() == {2}
+def test_two_searches_for_neighbours_never_overlap(monkeypatch):
+    """Each sets and restores the limit of BLAS, so an overlap would leave it wrong."""
+    kneighbors, meeting = NearestNeighbors.kneighbors, threading.Barrier(2)
+
+    def wait_for_another(*arguments):
+        with pytest.raises(threading.BrokenBarrierError):
+            meeting.wait(timeout=1)
+        return kneighbors(*arguments)
+
+    monkeypatch.setattr(NearestNeighbors, "kneighbors", wait_for_another)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: find_label_issues(*make_data()), range(2)))
+    assert meeting.broken
 
 
 @pytest.mark.parametrize("limit", [1, 3])

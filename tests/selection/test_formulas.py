@@ -9,6 +9,7 @@ from support import gaussians
 
 from sk_bitempered import BiTemperedClassifier
 from sk_bitempered._selection import HeldOut, Path, standard_scale
+from sk_bitempered._selection.automatic import Choice
 from sk_bitempered._selection.sample import draw_sample
 from sk_bitempered._solver import DEFAULT_LOSS, Settings, Trainer
 from sk_bitempered._validation import LocalSet, weigh
@@ -57,6 +58,13 @@ def test_the_regression_is_that_of_a_model_s_scores_on_the_folds():
     slope = np.linalg.lstsq(theirs[:, None], ours + model[0, 4] - origin)[0][0]
     products, offset = folds.regression(fits)
     assert_allclose(np.vdot(products, model) - offset, slope, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("slope", "expected"), [(0.8, 3), (1.5, 2), (5, 1.5)])
+def test_further_rows_lower_the_score_scale_by_the_slope(slope, expected):
+    # With a quarter of the rows in the sample, m - 1 falls to a quarter at most.
+    choice = Choice(SETTINGS, 3.0, 0.25, (np.ones(2), 1.0))
+    assert choice.final_score_scale(np.array([1, slope])) == expected
 
 
 def test_the_corrected_fit_s_scale_is_a_posterior_mean():
