@@ -58,7 +58,7 @@ def find_copies(problem: Problem, rows: LocalRows) -> Copies:
     varies = problem.statistics.variances > 0
     direction = np.zeros(len(varies))
     direction[varies] = np.random.default_rng(0).normal(size=varies.sum())
-    rank = dense_ranks(
+    rank = _ranks(
         np.concatenate(rows.map(partial(_positions, direction), problem.reading))
     )
 
@@ -91,10 +91,10 @@ def join_near_copies(problem: Problem, copies: Copies, scale: NDArray | None) ->
     y, labels = likeliest(rows.subset.y), np.zeros(len(example), np.intp)
     np.maximum.at(labels, copies.rank, y)
     leaders = near_copies(points, labels)
-    return copies._replace(rank=dense_ranks(leaders).take(copies.rank))
+    return copies._replace(rank=_ranks(leaders).take(copies.rank))
 
 
-def dense_ranks(values: NDArray) -> NDArray:
+def _ranks(values: NDArray) -> NDArray:
     """Return the inverse of `np.unique`, in half of its memory."""
     order = values.argsort()
     values = values[order]
@@ -134,7 +134,8 @@ def _are_counts(
     )
     is_mixed = by_class[np.bincount(labels) > 0].mean() > 0.5
     # With over D observations of each of D rows, new data will repeat those rows.
-    if is_mixed and total > n_distinct**2:
+    # Pure labels could also be upsampled rows, so they need far more: 2^D in all.
+    if (is_mixed and total > n_distinct**2) or np.log2(total) > n_distinct:
         return True
     # With no more rows than columns, the other rows cannot predict one that is held
     # out.

@@ -1,8 +1,8 @@
 """The one criterion: the held-out loss, with the scores stretched as suits it best.
 
 Let a₀ be the scores that give the class frequencies. The criterion is the minimum of
-the mean loss at a₀ + m (a - a₀), over m from 1 to 4. This is temperature scaling (Guo
-and others, 2017): C can be chosen for accuracy, and m restores the confidence.
+the mean loss at a₀ + m (a - a₀), over m from 1 to 4. As in temperature scaling, C
+can then be chosen for accuracy, and m restores the confidence.
 """
 
 from functools import cache

@@ -149,14 +149,10 @@ class CrossFit:
         self,
         parameters: NDArray,
         settings: Settings,
-        tests_in_X: list[NDArray] | None = None,
+        X_rows: list[NDArray] | None = None,
     ) -> NDArray:
-        """Return the scores (scores, rows) of the rows held out, or of rows of X."""
-        tests = (
-            self._tests
-            if tests_in_X is None
-            else list(map(self._rows_of_X, tests_in_X))
-        )
+        """Return the scores (scores, rows) of the rows held out, or of `X_rows`."""
+        tests = self._tests if X_rows is None else list(map(self._rows_of_X, X_rows))
         conversion = self._conversion(settings)
         parameters = self.problem.translate(parameters, +1).astype(conversion.dtype)
         blocks = [
@@ -167,11 +163,11 @@ class CrossFit:
         return np.concatenate(blocks, axis=1)
 
     def probabilities(
-        self, fits: FoldFits, tests_in_X: list[NDArray] | None = None
+        self, fits: FoldFits, X_rows: list[NDArray] | None = None
     ) -> NDArray:
         """Return the probabilities (rows, classes) that `scores` stand for."""
         t2 = fits.settings.loss.t2
-        scores = self.scores(fits.parameters, fits.settings, tests_in_X)
+        scores = self.scores(fits.parameters, fits.settings, X_rows)
         scores *= activation_unit(len(self.problem.priors), t2)
         if len(scores) == 1:
             scores = np.concatenate([np.zeros_like(scores), scores])

@@ -89,6 +89,12 @@ def test_several_answers_to_each_row_are_no_table_of_counts():
     assert_allclose(rows_worth(X.repeat(7, 0), spoil(y.repeat(7), 0.3)), 200, rtol=0.01)
 
 
+@pytest.mark.parametrize(("n_copies", "expected"), [(3, 4), (5, 20)])
+def test_a_handful_of_rows_with_very_many_copies_are_counts(n_copies, expected):
+    X, y = np.random.default_rng(0).normal(size=(4, 30)), np.arange(4) % 2
+    assert_allclose(rows_worth(X.repeat(n_copies, 0), y.repeat(n_copies)), expected)
+
+
 def test_rows_of_a_few_categories_repeat_by_chance():
     level = np.random.default_rng(0).geometric(0.4, 600).clip(max=7) - 1
     X, y = np.eye(7)[level], 1 * (level == 5)
