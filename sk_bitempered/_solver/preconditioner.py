@@ -111,9 +111,8 @@ class MatrixWhitening(DiagonalWhitening):
             # the loss. `penalty_share` is the share of it that comes from the penalty.
             penalty_share = np.mean(np.square(self._factors[0]).sum(axis=0) * added)
             sizes = curvature.mass / curvature.mass.mean()
-            self._sizes = (penalty_share + (1 - penalty_share) * sizes)[
-                :, None, None
-            ] ** -0.5
+            sizes = penalty_share + (1 - penalty_share) * sizes
+            self._sizes = sizes[:, None, None] ** -0.5
 
     def _whiten(self, centred: NDArray) -> NDArray:
         return self._times(centred, self._factors.mT)

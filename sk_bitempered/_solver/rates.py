@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from .._rows import Block, Sums
 from ..loss._core import Loss
+from ..loss._formulas import smooth_labels
 from ..loss._normalizer import softmax
 from .model import as_scores, frequency_scores, stretched
 from .penalty import Ridge
@@ -32,6 +33,7 @@ def stretched_at_its_rates(
     result = stretched(parameters, origin, factor)
     if not problem.fit_intercept:
         return result
+    shares = smooth_labels(shares, loss.label_smoothing, like=shares)
     objective = problem.objective(loss, Ridge(np.inf), problem.fewest_rows, True)
 
     def rates(model: NDArray) -> NDArray:

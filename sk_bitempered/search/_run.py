@@ -193,7 +193,6 @@ def tabulate(candidates: list[Candidate], trainer: Trainer) -> dict[str, Any]:
     table |= {f"split{i}_test_score": row for i, row in enumerate(scores)}
     defined = defined_scores(candidates)
     table["mean_test_score"], table["std_test_score"] = defined.mean(0), defined.std(0)
-    table["rank_test_score"] = rankdata(-rounded_means(candidates), "min").astype(
-        np.int32
-    )
+    ranks = rankdata(-rounded_means(candidates), "min")
+    table["rank_test_score"] = ranks.astype(np.int32)
     return table

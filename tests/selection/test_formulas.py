@@ -102,3 +102,10 @@ def test_a_class_that_X_says_little_about_keeps_its_rate(seed):
     # The optimum itself is beyond that sampling error.
     plain = BiTemperedClassifier(C=model.C_).fit(X, y).predict_proba(X)[:, 1]
     assert plain.mean() > (1 + error) * y.mean()
+
+
+def test_the_cap_on_a_class_s_rate_allows_for_label_smoothing():
+    X, y = gaussians(2000, [19, 1], 1)
+    model = BiTemperedClassifier(1, 1, label_smoothing=0.1).fit(X, y)
+    smoothed = 0.9 * y.mean() + 0.1 * (1 - y.mean())
+    assert_allclose(model.predict_proba(X)[:, 1].mean(), smoothed, rtol=0.01)

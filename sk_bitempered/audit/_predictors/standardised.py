@@ -117,17 +117,12 @@ class Standardised:
             blocks = self.map_blocks(lambda _, block: dense(block[:, varying]), 1)
             found = np.concatenate(blocks)
         else:
-            sample = self.rows(sampled)
-            found = self.project(
-                randomized_svd(
-                    sample,
-                    _MOST_DIRECTIONS,
-                    n_oversamples=0,
-                    n_iter=2,
-                    transpose=True,
-                    random_state=0,
-                )[2]
+            # Few iterations will do, as the distances need only the span.
+            options = {"n_oversamples": 0, "n_iter": 2, "random_state": 0}
+            *_, directions = randomized_svd(
+                self.rows(sampled), _MOST_DIRECTIONS, transpose=True, **options
             )
+            found = self.project(directions)
         found -= found[sampled].mean(axis=0)
         return found
 
