@@ -32,10 +32,4 @@ from .training_set import (
     tally,
     weigh,
 )
-from .weights import (
-    among_classes_in_use,
-    as_repeats,
-    balancing_factors,
-    check_classes_in_use,
-    check_sample_weight,
-)
+from .weights import as_repeats, check_classes_in_use, check_sample_weight

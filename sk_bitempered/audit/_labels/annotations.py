@@ -86,7 +86,8 @@ class Annotations(NamedTuple):
         """Tell the annotators that only ever name one class, and are else silent."""
         counts = self.table.T @ weight
         n_labels = np.bincount(self.annotator, counts > 0, self.n_annotators)
-        return (n_labels == 1) & (self.by_annotator(weight) < (1 - 1e-9) * weight.sum())
+        n_answers = np.bincount(self.annotator, counts, self.n_annotators)
+        return (n_labels == 1) & (n_answers < (1 - 1e-9) * weight.sum())
 
     def are_mostly_rules(self, weight: NDArray) -> bool:
         """Tell whether rules gave most of the answers.
